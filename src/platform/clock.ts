@@ -1,0 +1,45 @@
+export const SECOND = 1000;
+export const MINUTE = 60 * SECOND;
+export const HOUR = 60 * MINUTE;
+export const DAY = 24 * HOUR;
+
+export type Cancel = () => void;
+
+/** The only source of time, so that tests can cross days without waiting. */
+export interface Clock {
+  /** Milliseconds since the Unix epoch. */
+  now(): number;
+  after(ms: number, callback: () => void): Cancel;
+}
+
+/** A number in [0, 1), for jitter only. Secrets and ids come from `node:crypto`. */
+export type Random = () => number;
+
+export const systemClock: Clock = {
+  now: () => Date.now(),
+  after(ms: number, callback: () => void): Cancel {
+    const timer = setTimeout(callback, ms);
+    return () => clearTimeout(timer);
+  },
+};
+
+export function isoTime(ms: number): string {
+  return new Date(ms).toISOString();
+}
+
+export function isoTimeOrNull(ms: number | null): string | null {
+  return ms === null ? null : isoTime(ms);
+}
+
+/** The result of `work`, or that of `late` (which may throw) once `ms` have passed. */
+export function within<T>(clock: Clock, ms: number, work: Promise<T>, late: () => T): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const cancel = clock.after(ms, () => resolve(Promise.resolve().then(late)));
+    work.finally(cancel).then(resolve, reject);
+  });
+}
+
+/** Rounds up to a whole minute, so that a minute's records share one entry in an index by time. */
+export function nextMinute(ms: number): number {
+  return Math.ceil(ms / MINUTE) * MINUTE;
+}

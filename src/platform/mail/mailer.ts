@@ -1,0 +1,3 @@
+export type MailSettings =
+  & { from: { name: string; address: string } }
+  & ({ via: "smtp"; url: string } | { via: "resend"; apiKey: string; baseUrl: string });

@@ -1,0 +1,41 @@
+import { concatBytes, KIB } from "../bytes.ts";
+import type { Store } from "./store.ts";
+import type { Key, Transaction } from "./transaction.ts";
+
+/** Bytes kept inside their record, or the number of rows that they were split into. */
+export type Chunked = Uint8Array | number;
+
+// A value holds 64 KiB, and the record needs room for its other fields.
+const INLINE_BYTES = 24 * KIB;
+const CHUNK_BYTES = 60 * KIB;
+
+function chunkKeys(owner: Key, chunked: Chunked): Key[] {
+  if (typeof chunked !== "number") return [];
+  return Array.from({ length: chunked }, (_, index) => ["chunk", ...owner, index]);
+}
+
+/** Answers with what to keep in the record at `owner`, which must be in the same transaction. */
+export function writeChunks(transaction: Transaction, owner: Key, bytes: Uint8Array): Chunked {
+  if (bytes.length <= INLINE_BYTES) return bytes;
+  const count = Math.ceil(bytes.length / CHUNK_BYTES);
+  chunkKeys(owner, count).forEach((key, index) => {
+    transaction.set(key, bytes.slice(index * CHUNK_BYTES, (index + 1) * CHUNK_BYTES));
+  });
+  return count;
+}
+
+/** Null when the chunks were deleted after their record was read. */
+export async function readChunks(
+  store: Store,
+  owner: Key,
+  chunked: Chunked,
+): Promise<Uint8Array | null> {
+  if (typeof chunked !== "number") return chunked;
+  const entries = await store.getMany<Uint8Array>(chunkKeys(owner, chunked));
+  const chunks = entries.map(({ value }) => value);
+  return chunks.every((chunk) => chunk !== null) ? concatBytes(chunks) : null;
+}
+
+export function deleteChunks(transaction: Transaction, owner: Key, chunked: Chunked): void {
+  for (const key of chunkKeys(owner, chunked)) transaction.delete(key);
+}

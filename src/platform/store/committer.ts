@@ -1,0 +1,119 @@
+import { type Clock, HOUR } from "../clock.ts";
+import { askStore, StoreUnavailable } from "./deadline.ts";
+import { GroupQueue, type Waiting } from "./group_queue.ts";
+import { type Key, TEMPORARY, Transaction } from "./transaction.ts";
+
+/** The new versionstamp of every key written, or `null` when a check failed. */
+export type CommitResult = string | null;
+
+type Member = Waiting<Transaction, CommitResult>;
+
+/** `denokv` takes 10 checks in a commit, and the token needs one of them. */
+const MAX_CHECKS = { embedded: 100, remote: 9 };
+
+/** Sends transactions to Deno KV, joining those that cannot affect each other into one commit. */
+export class Committer {
+  readonly #queue: GroupQueue<Transaction, CommitResult>;
+
+  constructor(
+    private readonly kv: Deno.Kv,
+    private readonly clock: Clock,
+    private readonly remote: boolean,
+  ) {
+    this.#queue = new GroupQueue(clock, (members) => this.#flush(members));
+  }
+
+  commit(transaction: Transaction): Promise<CommitResult> {
+    return this.#queue.submit(transaction);
+  }
+
+  async #flush(members: Member[]): Promise<void> {
+    const maxChecks = this.remote ? MAX_CHECKS.remote : MAX_CHECKS.embedded;
+    const groups: Group[] = [];
+    for (const member of members) {
+      if (groups.at(-1)?.admit(member)) continue;
+      groups.push(new Group(member, maxChecks));
+    }
+    await Promise.all(groups.map(({ members, joined }) => this.#settle(members, joined)));
+  }
+
+  async #settle(members: Member[], joined: Transaction): Promise<void> {
+    try {
+      const result = await askStore(this.clock, () => this.#send(joined));
+      if (result !== null || members.length === 1) {
+        return members.forEach((member) => member.resolve(result));
+      }
+    } catch (error) {
+      if (error instanceof StoreUnavailable || members.length === 1) {
+        return members.forEach((member) => member.reject(error));
+      }
+    }
+    // One member spoiled the commit, and only trying them apart tells which.
+    await Promise.all(members.map((member) => this.#settle([member], member.input)));
+  }
+
+  async #send(transaction: Transaction): Promise<CommitResult> {
+    const operation = toOperation(this.kv, transaction);
+    if (!this.remote) {
+      const result = await operation.commit();
+      return result.ok ? result.versionstamp : null;
+    }
+    // KV Connect sends a commit again when the reply is lost, and reports what the second try
+    // met. The token makes that try a conflict, and shows afterwards that the first went through.
+    const token = [TEMPORARY, "commit", crypto.randomUUID()];
+    operation.check({ key: token, versionstamp: null }).set(token, true, { expireIn: HOUR });
+    const result = await operation.commit();
+    return result.ok ? result.versionstamp : (await this.kv.get(token)).versionstamp;
+  }
+}
+
+/** Transactions that fit one commit, none of which writes a key that another touches. */
+class Group {
+  readonly members: Member[] = [];
+  readonly joined = new Transaction();
+  readonly #checked = new Set<string>();
+  readonly #written = new Set<string>();
+
+  constructor(first: Member, private readonly maxChecks: number) {
+    this.admit(first);
+  }
+
+  admit(member: Member): boolean {
+    const { checks, mutations } = member.input;
+    const checked = checks.map(({ key }) => keyText(key));
+    const written = mutations.filter(({ type }) => type !== "add").map(({ key }) => keyText(key));
+    const clashes = !this.joined.fits(member.input) ||
+      this.joined.checks.length + checks.length > this.maxChecks ||
+      checked.some((key) => this.#written.has(key)) ||
+      written.some((key) => this.#written.has(key) || this.#checked.has(key));
+    if (clashes && this.members.length > 0) return false;
+    for (const key of checked) this.#checked.add(key);
+    for (const key of written) this.#written.add(key);
+    this.members.push(member);
+    this.joined.include(member.input);
+    return true;
+  }
+}
+
+function keyText(key: Key): string {
+  return key.join("\0");
+}
+
+function toOperation(kv: Deno.Kv, { checks, mutations }: Transaction): Deno.AtomicOperation {
+  const operation = kv.atomic().check(...checks);
+  const sums = new Map<string, { key: Key; amount: number }>();
+  for (const mutation of mutations) {
+    const { type, key } = mutation;
+    if (type === "set") operation.set(key, mutation.value, { expireIn: mutation.expireIn });
+    else if (type === "delete") operation.delete(key);
+    else {
+      const amount = mutation.amount + (sums.get(keyText(key))?.amount ?? 0);
+      sums.set(keyText(key), { key, amount });
+    }
+  }
+  // Sums wrap at 64 bits, which is how a counter goes down.
+  for (const { key, amount } of sums.values()) {
+    operation.sum(key, BigInt.asUintN(64, BigInt(amount)));
+  }
+  return operation;
+}
