@@ -1,0 +1,177 @@
+import { isDeepStrictEqual } from "node:util";
+import { z } from "zod";
+import type { FieldError } from "../../platform/errors.ts";
+import { isJsonObject } from "../../platform/http/json.ts";
+
+const JSON_TYPES = ["object", "array", "string", "number", "integer", "boolean", "null"] as const;
+type JsonType = typeof JSON_TYPES[number];
+
+/** The part of JSON Schema that an event type may use: little enough to compare two versions. */
+export interface DataSchema {
+  type?: JsonType | JsonType[];
+  description?: string;
+  properties?: Record<string, DataSchema>;
+  required?: string[];
+  items?: DataSchema;
+  enum?: (string | number | boolean | null)[];
+  minimum?: number;
+  maximum?: number;
+  exclusiveMinimum?: number;
+  exclusiveMaximum?: number;
+  minLength?: number;
+  maxLength?: number;
+  minItems?: number;
+  maxItems?: number;
+}
+
+const count = z.int().min(0).optional();
+
+export const dataSchema: z.ZodType<DataSchema> = z.strictObject({
+  type: z.union([z.enum(JSON_TYPES), z.array(z.enum(JSON_TYPES)).min(1)], {
+    error: `Use one or a list of: ${JSON_TYPES.join(", ")}`,
+  }).optional(),
+  description: z.string().optional(),
+  get properties() {
+    return z.record(z.string(), dataSchema).optional();
+  },
+  required: z.array(z.string()).optional(),
+  get items() {
+    return dataSchema.optional();
+  },
+  enum: z.array(z.union([z.string(), z.number(), z.boolean(), z.null()])).min(1).optional(),
+  minimum: z.number().optional(),
+  maximum: z.number().optional(),
+  exclusiveMinimum: z.number().optional(),
+  exclusiveMaximum: z.number().optional(),
+  minLength: count,
+  maxLength: count,
+  minItems: count,
+  maxItems: count,
+}).meta({ id: "DataSchema" });
+
+export type Problem = [path: string, error: FieldError];
+
+function typesOf(schema: DataSchema): JsonType[] {
+  return [schema.type ?? []].flat();
+}
+
+function isOfType(value: unknown, type: JsonType): boolean {
+  if (type === "object") return isJsonObject(value);
+  if (type === "array") return Array.isArray(value);
+  if (type === "integer") return Number.isInteger(value);
+  if (type === "null") return value === null;
+  return (typeof value as string) === type;
+}
+
+/** Every way in which `value` breaks `schema`, found lazily so that a caller can stop early. */
+export function* problemsWith(value: unknown, schema: DataSchema, path: string): Iterable<Problem> {
+  const problem = ownProblem(value, schema);
+  if (problem) return yield [path, problem];
+  if (Array.isArray(value) && schema.items) {
+    for (const [index, item] of value.entries()) {
+      yield* problemsWith(item, schema.items, `${path}.${index}`);
+    }
+  }
+  if (!isJsonObject(value)) return;
+  for (const name of schema.required ?? []) {
+    if (Object.hasOwn(value, name)) continue;
+    yield [`${path}.${name}`, { code: "required", message: "This event type requires it." }];
+  }
+  for (const [name, property] of Object.entries(schema.properties ?? {})) {
+    if (Object.hasOwn(value, name)) yield* problemsWith(value[name], property, `${path}.${name}`);
+  }
+}
+
+function ownProblem(value: unknown, schema: DataSchema): FieldError | null {
+  const types = typesOf(schema);
+  if (types.length > 0 && !types.some((type) => isOfType(value, type))) {
+    return { code: "invalid_type", message: `Use the type ${types.join(" or ")}.` };
+  }
+  if (schema.enum && !schema.enum.some((option) => option === value)) {
+    const options = schema.enum.map((option) => JSON.stringify(option)).join(", ");
+    return { code: "invalid_value", message: `Use one of ${options}.` };
+  }
+  if (Array.isArray(value)) {
+    return outside(value.length, schema.minItems, schema.maxItems, " items");
+  }
+  if (typeof value === "string" && (schema.minLength ?? schema.maxLength) !== undefined) {
+    return outside([...value].length, schema.minLength, schema.maxLength, " characters");
+  }
+  if (typeof value !== "number") return null;
+  const { exclusiveMinimum: above, exclusiveMaximum: below } = schema;
+  if (above !== undefined && value <= above) {
+    return { code: "too_small", message: `Use more than ${above}.` };
+  }
+  if (below !== undefined && value >= below) {
+    return { code: "too_big", message: `Use less than ${below}.` };
+  }
+  return outside(value, schema.minimum, schema.maximum, "");
+}
+
+function outside(size: number, min = -Infinity, max = Infinity, unit: string): FieldError | null {
+  if (size < min) return { code: "too_small", message: `Use at least ${min}${unit}.` };
+  if (size > max) return { code: "too_big", message: `Use at most ${max}${unit}.` };
+  return null;
+}
+
+/** Where `next` does more to `current` than add optional fields and reword descriptions. */
+export function breakingChange(current: DataSchema, next: DataSchema, path: string): string | null {
+  const rules = ({ description: _, properties: __, items: ___, ...rest }: DataSchema): unknown => ({
+    ...rest,
+    type: new Set(typesOf(rest)),
+    required: new Set(rest.required),
+    enum: new Set(rest.enum),
+  });
+  if (!isDeepStrictEqual(rules(current), rules(next)) || !current.items !== !next.items) {
+    return path;
+  }
+  for (const [name, property] of Object.entries(current.properties ?? {})) {
+    const kept = Object.hasOwn(next.properties ?? {}, name) && next.properties?.[name];
+    const change = kept ? breakingChange(property, kept, `${path}.${name}`) : `${path}.${name}`;
+    if (change !== null) return change;
+  }
+  return current.items && next.items
+    ? breakingChange(current.items, next.items, `${path}[]`)
+    : null;
+}
+
+/** A plain value for a type whose author gave none. Odd bounds can defeat it, so check the result. */
+export function exampleOf(schema: DataSchema, budget = { left: 2000 }): unknown {
+  if (--budget.left < 0) return null;
+  if (schema.enum) return schema.enum[0];
+  const type = typesOf(schema)[0] ?? (schema.properties || schema.required ? "object" : "string");
+  switch (type) {
+    case "object": {
+      const properties = new Map(Object.entries(schema.properties ?? {}));
+      const names = [...new Set([...properties.keys(), ...schema.required ?? []])];
+      return Object.fromEntries(
+        names.map((name) => [name, exampleOf(properties.get(name) ?? {}, budget)]),
+      );
+    }
+    case "array": {
+      const length = Math.min(schema.minItems || 1, schema.maxItems ?? Infinity, budget.left);
+      return Array.from({ length }, () => exampleOf(schema.items ?? {}, budget));
+    }
+    case "string":
+      return "example".padEnd(Math.min(schema.minLength ?? 0, 1000), "x").slice(
+        0,
+        schema.maxLength,
+      );
+    case "boolean":
+      return true;
+    case "null":
+      return null;
+    default: {
+      const low = schema.minimum ?? schema.exclusiveMinimum ?? -Infinity;
+      const high = schema.maximum ?? schema.exclusiveMaximum ?? Infinity;
+      const guesses = [
+        1,
+        Math.ceil(low),
+        Math.floor(low) + 1,
+        Math.ceil(high) - 1,
+        (low + high) / 2,
+      ];
+      return guesses.find((guess) => Number.isFinite(guess) && !ownProblem(guess, schema)) ?? 1;
+    }
+  }
+}

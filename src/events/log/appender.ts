@@ -1,0 +1,146 @@
+import { nextMinute } from "../../platform/clock.ts";
+import { nextUlid, ulidTime } from "../../platform/ids.ts";
+import type { Platform } from "../../platform/platform.ts";
+import { writeChunks } from "../../platform/store/chunks.ts";
+import { countDaily } from "../../platform/store/daily_counts.ts";
+import { GroupQueue, type Waiting } from "../../platform/store/group_queue.ts";
+import type { Entry } from "../../platform/store/store.ts";
+import { Transaction } from "../../platform/store/transaction.ts";
+import { type Draft, expiresAt, RETENTION, type StoredEvent } from "../event.ts";
+import {
+  eventKey,
+  headKey,
+  LOG_START,
+  logExpiry,
+  markNews,
+  type Place,
+  publishedSeries,
+  type PublishRecord,
+  publishRecordKey,
+} from "./keys.ts";
+
+export interface Append {
+  drafts: Draft[];
+  idempotency?: { keyHash: string; fingerprint: string };
+}
+
+/** The events as stored now, or the record of an earlier append under the same key. */
+export type Appended = { events: StoredEvent[]; earlier?: never } | { earlier: PublishRecord };
+
+type Member = Waiting<Append, Appended>;
+
+/** Bounds the idempotency rows that one group reads. */
+const MAX_GROUP = 500;
+
+/** Turns one organisation's simultaneous appends into one commit that checks only the log's head. */
+export class Appender {
+  readonly #queue: GroupQueue<Append, Appended>;
+  /** The head as this node last wrote it. If another node has moved it, the commit fails. */
+  #head: Entry<Place | null> | null = null;
+
+  constructor(
+    private readonly platform: Pick<Platform, "store" | "clock">,
+    private readonly orgId: number,
+    private readonly onStored: (events: StoredEvent[]) => void,
+  ) {
+    this.#queue = new GroupQueue(
+      platform.store.clock,
+      (all) => this.#flush(all.slice(0, MAX_GROUP)),
+    );
+  }
+
+  append(append: Append): Promise<Appended> {
+    return this.#queue.submit(append);
+  }
+
+  async #flush(members: Member[]): Promise<void> {
+    const { store, clock } = this.platform;
+    const head = this.#head ?? await store.get<Place>(headKey(this.orgId));
+    this.#head = null;
+    const start = head.value ?? LOG_START;
+    const now = Math.max(clock.now(), ulidTime(start.ulid));
+    // Read after the head: any row written since then has moved the head, and fails the check.
+    const records = await this.#readRecords(members, now);
+
+    const transaction = new Transaction().check(head);
+    const results = new Map<Member, Appended>();
+    const stored: StoredEvent[] = [];
+    for (const member of members) {
+      const { idempotency } = member.input;
+      const earlier = idempotency && records.get(idempotency.keyHash);
+      if (earlier) {
+        results.set(member, { earlier });
+        continue;
+      }
+      const staged = this.#stage(member.input, stored.at(-1) ?? start, now);
+      if (stored.length > 0 && !transaction.fits(staged.writes)) break;
+      transaction.include(staged.writes);
+      stored.push(...staged.events);
+      results.set(member, { events: staged.events });
+      if (staged.record) records.set(idempotency!.keyHash, staged.record);
+    }
+
+    const last = stored.at(-1);
+    if (last) {
+      const place: Place = { position: last.position, ulid: last.ulid };
+      this.#finish(transaction, start, place);
+      let versionstamp: string | null;
+      try {
+        versionstamp = await store.commit(transaction);
+      } catch (error) {
+        return results.forEach((_, member) => member.reject(error));
+      }
+      // Another node got there first. Nobody is settled, so the queue tries them again.
+      if (versionstamp === null) return;
+      this.#head = { key: head.key, value: place, versionstamp };
+      this.onStored(stored);
+    }
+    results.forEach((result, member) => member.resolve(result));
+  }
+
+  async #readRecords(members: Member[], now: number): Promise<Map<string, PublishRecord>> {
+    const hashes = new Set(members.flatMap(({ input }) => input.idempotency?.keyHash ?? []));
+    const keys = [...hashes].flatMap((hash) =>
+      [now - RETENTION, now].map((time) => publishRecordKey(this.orgId, time, hash))
+    );
+    const records = new Map<string, PublishRecord>();
+    for (const { key, value } of await this.platform.store.getMany<PublishRecord>(keys)) {
+      if (value && expiresAt(value.first) > now) records.set(key.at(-1) as string, value);
+    }
+    return records;
+  }
+
+  #stage(
+    { drafts, idempotency }: Append,
+    after: Place,
+    now: number,
+  ): { writes: Transaction; events: StoredEvent[]; record?: PublishRecord } {
+    const { orgId } = this;
+    const writes = new Transaction();
+    let { position, ulid } = after;
+    const events = drafts.map((draft, index) => {
+      const key = eventKey(orgId, ++position);
+      ulid = nextUlid(ulid, now);
+      const data = writeChunks(writes, key, draft.data);
+      const event: StoredEvent = { ...draft, orgId, position, ulid, data };
+      if (idempotency && index === 0) event.publishKey = idempotency.keyHash;
+      writes.set(key, event);
+      return event;
+    });
+    if (!idempotency) return { writes, events };
+    const first = { position: events[0]!.position, ulid: events[0]!.ulid };
+    const record = { fingerprint: idempotency.fingerprint, first, count: events.length };
+    writes.set(publishRecordKey(orgId, ulidTime(first.ulid), idempotency.keyHash), record);
+    return { writes, events, record };
+  }
+
+  #finish(transaction: Transaction, before: Place, head: Place): void {
+    const { orgId } = this;
+    transaction.set(headKey(orgId), head);
+    markNews(transaction, orgId);
+    const added = head.position - before.position;
+    countDaily(transaction, publishedSeries(orgId), ulidTime(head.ulid), added);
+    const purgeAt = nextMinute(expiresAt(head));
+    if (purgeAt !== nextMinute(expiresAt(before))) logExpiry.add(transaction, purgeAt, [orgId]);
+  }
+}

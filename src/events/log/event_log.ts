@@ -1,0 +1,156 @@
+import { ApiError } from "../../platform/errors.ts";
+import { type Ulid, ulidFloor } from "../../platform/ids.ts";
+import type { Platform } from "../../platform/platform.ts";
+import { sha256 } from "../../platform/sealing.ts";
+import { Signal } from "../../platform/signal.ts";
+import { readChunks } from "../../platform/store/chunks.ts";
+import type { Version } from "../../platform/store/transaction.ts";
+import { type Draft, expiresAt, renderEvent, RETENTION, type StoredEvent } from "../event.ts";
+import { Appender } from "./appender.ts";
+import {
+  eventKey,
+  eventsPrefix,
+  floorKey,
+  headKey,
+  LOG_START,
+  NEWS_PREFIX,
+  type Place,
+} from "./keys.ts";
+
+export interface Idempotency {
+  /** Prefixed by whoever chose it, so that a publisher cannot collide with the service. */
+  key: string;
+  /** Equal for requests that mean the same. */
+  fingerprint: string;
+}
+
+export interface Published {
+  /** Each event's JSON. */
+  events: Uint8Array<ArrayBuffer>[];
+  repeated: boolean;
+}
+
+/** Each organisation's events, in commit order, at positions counted from 1. */
+export class EventLog {
+  /** Events that this node has just stored. */
+  readonly appended = new Signal<{ orgId: number; events: StoredEvent[] }>();
+  readonly #appenders = new Map<number, Appender>();
+
+  constructor(private readonly platform: Pick<Platform, "store" | "clock">) {}
+
+  /** Stores all of `drafts` or none, and settles once they are on disk. */
+  async append(orgId: number, drafts: Draft[], idempotency?: Idempotency): Promise<Published> {
+    const result = await this.#appender(orgId).append({
+      drafts,
+      idempotency: idempotency &&
+        { keyHash: sha256(idempotency.key), fingerprint: idempotency.fingerprint },
+    });
+    if (!result.earlier) {
+      const events = result.events.map((event, index) => renderEvent(event, drafts[index]!.data));
+      return { events, repeated: false };
+    }
+    const { fingerprint, first, count } = result.earlier;
+    if (fingerprint !== idempotency?.fingerprint) {
+      const message = "This Idempotency-Key was used with another body. Use a new key.";
+      throw new ApiError(409, "idempotency_conflict", message);
+    }
+    const stored = await this.after(orgId, first.position - 1, count);
+    // Purged between the two reads, so the key is free again.
+    if (stored[0]?.position !== first.position) return this.append(orgId, drafts, idempotency);
+    const events = stored.map((event, index) => renderEvent(event, drafts[index]!.data));
+    return { events, repeated: true };
+  }
+
+  async head(orgId: number): Promise<Place> {
+    return await this.platform.store.value<Place>(headKey(orgId)) ?? LOG_START;
+  }
+
+  /** Oldest first. Expired events are included until they are purged. */
+  async after(orgId: number, position: number, limit: number): Promise<StoredEvent[]> {
+    const range = { from: [position + 1], limit };
+    const entries = await this.platform.store.list<StoredEvent>(eventsPrefix(orgId), range);
+    return entries.map(({ value }) => value);
+  }
+
+  /** Newest first, starting with the event at `position`. */
+  async backFrom(orgId: number, position: number, limit: number): Promise<StoredEvent[]> {
+    const range = { before: [position + 1], limit, reverse: true };
+    const entries = await this.platform.store.list<StoredEvent>(eventsPrefix(orgId), range);
+    return entries.map(({ value }) => value);
+  }
+
+  /** Null when there is no such event, or it has expired. */
+  async at(orgId: number, position: number): Promise<StoredEvent | null> {
+    const event = await this.platform.store.value<StoredEvent>(eventKey(orgId, position));
+    return event && !this.isExpired(event) ? event : null;
+  }
+
+  async byUlid(orgId: number, ulid: Ulid): Promise<StoredEvent | null> {
+    const event = await this.at(orgId, (await this.placeBefore(orgId, ulid)).position + 1);
+    return event?.ulid === ulid ? event : null;
+  }
+
+  /** Null when the event was purged after it was read. */
+  data({ orgId, position, data }: StoredEvent): Promise<Uint8Array | null> {
+    return readChunks(this.platform.store, eventKey(orgId, position), data);
+  }
+
+  isExpired(event: StoredEvent): boolean {
+    return expiresAt(event) <= this.platform.clock.now();
+  }
+
+  /** Null past the head, and before the newest purged event. */
+  async place(orgId: number, position: number): Promise<Place | null> {
+    const [event, floor] = await this.platform.store
+      .getPair<StoredEvent, Place>(eventKey(orgId, position), floorKey(orgId));
+    const place = event.value ?? floor.value ?? LOG_START;
+    return place.position === position ? { position, ulid: place.ulid } : null;
+  }
+
+  /** The place of the newest expired event. */
+  expiredThrough(orgId: number): Promise<Place> {
+    return this.placeBeforeTime(orgId, this.platform.clock.now() - RETENTION + 1);
+  }
+
+  /** The place of the last event stored before `time`. */
+  placeBeforeTime(orgId: number, time: number): Promise<Place> {
+    return this.placeBefore(orgId, ulidFloor(time));
+  }
+
+  /** Ids grow along the log, so a binary search does the work of an index by id or by time. */
+  async placeBefore(orgId: number, ulid: Ulid): Promise<Place> {
+    const { store } = this.platform;
+    const [floor, head] = await store.getPair<Place, Place>(floorKey(orgId), headKey(orgId));
+    if (head.value === null || head.value.ulid < ulid) return head.value ?? LOG_START;
+    let low = floor.value ?? LOG_START;
+    let high = head.value.position;
+    // The oldest event is tried first: looking for expired ones usually ends there.
+    for (let probe = low.position + 1; probe < high; probe = Math.ceil((low.position + high) / 2)) {
+      const event = await store.value<StoredEvent>(eventKey(orgId, probe));
+      if (event === null) return this.placeBefore(orgId, ulid);
+      if (event.ulid < ulid) low = { position: probe, ulid: event.ulid };
+      else high = probe;
+    }
+    return low;
+  }
+
+  /** Organisations with events that some webhook may not have noticed. Delete a mark to clear it. */
+  async *news(): AsyncIterable<{ orgId: number; mark: Version }> {
+    for await (const mark of this.platform.store.scan(NEWS_PREFIX)) {
+      yield { orgId: mark.key.at(-1) as number, mark };
+    }
+  }
+
+  #appender(orgId: number): Appender {
+    let appender = this.#appenders.get(orgId);
+    if (appender === undefined) {
+      appender = new Appender(
+        this.platform,
+        orgId,
+        (events) => this.appended.emit({ orgId, events }),
+      );
+      this.#appenders.set(orgId, appender);
+    }
+    return appender;
+  }
+}

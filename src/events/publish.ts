@@ -1,0 +1,161 @@
+import { createHash } from "node:crypto";
+import { z } from "zod";
+import { type Actor, requireScope } from "../access/actor.ts";
+import { atLeast, higherRole, label } from "../access/grants.ts";
+import { KIB, toBytes } from "../platform/bytes.ts";
+import { isoTime } from "../platform/clock.ts";
+import { forbidden, invalid, invalidField, tooLarge } from "../platform/errors.ts";
+import { isJsonObject, type JsonObject } from "../platform/http/json.ts";
+import { isoTimeText, shortText } from "../platform/http/validation.ts";
+import type { Catalog } from "./catalog/catalog.ts";
+import { type Problem, problemsWith } from "./catalog/data_schema.ts";
+import { type EventType, objectOf, TYPE_ROLES, typeName } from "./catalog/event_type.ts";
+import { privateDataIn } from "./catalog/private_data.ts";
+import { DEFAULT_API_VERSION, type Draft } from "./event.ts";
+import type { EventLog, Published } from "./log/event_log.ts";
+import type { Audience } from "./visibility.ts";
+
+export const MAX_EVENT_BYTES = 256 * KIB;
+export const MAX_BATCH_BYTES = 512 * KIB;
+const MAX_TAGS = 100;
+const MAX_REPORTED_PROBLEMS = 20;
+
+export const eventInput = z.strictObject({
+  type: typeName,
+  object: z.strictObject({
+    type: shortText(100),
+    id: z.union([z.string().min(1).max(255), z.number()], {
+      error: "Use a number, or text of 1 to 255 characters",
+    }),
+  }),
+  data: z.custom<JsonObject>(isJsonObject, "This must be a JSON object").meta({ type: "object" }),
+  created_at: isoTimeText.nullish(),
+  api_version: shortText(40).nullish(),
+  access: z.strictObject({
+    role: z.enum(TYPE_ROLES).nullish(),
+    data_profiles: z.array(label).max(20).nullish(),
+    collection: label.nullish(),
+    tags: z.array(label).max(MAX_TAGS).nullish(),
+  }).nullish().describe("Narrows who sees the event. It is never sent out."),
+});
+export type EventInput = z.output<typeof eventInput>;
+
+export const batchInput = z.strictObject({ events: z.array(eventInput).min(1).max(100) });
+
+/** The parts of an event that are passed on as sent, as `withExactNumbers` gives them. */
+export interface ExactEvent {
+  object: { id: unknown };
+  data: JsonObject;
+}
+
+export interface Publication {
+  events: EventInput[];
+  exact: ExactEvent[];
+  batch: boolean;
+  idempotencyKey: string | null;
+}
+
+/** Checks what applications send, and appends it to their log. */
+export class Publisher {
+  constructor(private readonly catalog: Catalog, private readonly log: EventLog) {}
+
+  async publish(actor: Actor, publication: Publication): Promise<Published> {
+    requireScope(actor, "events:publish");
+    const { events, exact, batch, idempotencyKey } = publication;
+    const drafts: Draft[] = [];
+    for (const [index, event] of events.entries()) {
+      const path = batch ? `events.${index}.` : "";
+      const type = await this.catalog.require(actor.orgId, event.type, `${path}type`);
+      assertPublishable(actor, type, event.data, path);
+      drafts.push(toDraft(event, exact[index]!, type, path));
+    }
+    if (idempotencyKey === null) return this.log.append(actor.orgId, drafts);
+    const fingerprint = fingerprintOf(publication, drafts);
+    return this.log.append(actor.orgId, drafts, { key: `client ${idempotencyKey}`, fingerprint });
+  }
+
+  /** Records an event of the service's own, at most once for each `occasion`. */
+  async announce(
+    orgId: number,
+    occasion: string,
+    event: { type: string; objectId: string; data: JsonObject },
+  ): Promise<void> {
+    const { type, data } = event;
+    const input = { type, data, object: { type: objectOf(type), id: event.objectId } };
+    const draft = toDraft(input, input, await this.catalog.require(orgId, type, "type"), "");
+    await this.log.append(orgId, [draft], { key: `service ${occasion}`, fingerprint: "" });
+  }
+}
+
+function assertPublishable(actor: Actor, type: EventType, data: JsonObject, path: string): void {
+  if (objectOf(type.type) === "webhook") {
+    const message = "Only the service emits webhook.* events. Use POST /v1/webhooks/{id}/test.";
+    throw invalidField(`${path}type`, "reserved_type", message);
+  }
+  if (type.role === "admin" && !atLeast(actor.role, "admin")) {
+    throw forbidden(`Publishing ${type.type} needs a key with the role admin.`);
+  }
+  const problems = Iterator.from(problemsWithData(data, type, `${path}data`))
+    .take(MAX_REPORTED_PROBLEMS).toArray();
+  if (problems.length > 0) throw invalid(Object.fromEntries(problems));
+}
+
+function* problemsWithData(data: JsonObject, type: EventType, path: string): Iterable<Problem> {
+  yield* problemsWith(data, type.schema, path);
+  if (type.origin === "built_in") yield* privateDataIn(data, path);
+}
+
+function toDraft(event: EventInput, exact: ExactEvent, type: EventType, path: string): Draft {
+  const data = toBytes(JSON.stringify(exact.data));
+  if (data.length > MAX_EVENT_BYTES) {
+    throw tooLarge(`${path}data is over the limit of 256 KiB for one event. Send less.`);
+  }
+  return {
+    type: event.type,
+    createdAt: event.created_at ? inUtc(event.created_at, path) : null,
+    apiVersion: event.api_version ?? DEFAULT_API_VERSION,
+    object: JSON.stringify({ type: event.object.type, id: exact.object.id }),
+    audience: audienceOf(event, exact, type, path),
+    data,
+  };
+}
+
+/** A time that is in UTC already keeps its own precision. */
+function inUtc(time: string, path: string): string {
+  const utc = time.endsWith("Z") ? time : isoTime(Date.parse(time));
+  if (/^\d{4}-/.test(utc)) return utc;
+  throw invalidField(`${path}created_at`, "invalid_value", "Give a time in the years 0 to 9999.");
+}
+
+function audienceOf(event: EventInput, exact: ExactEvent, type: EventType, path: string): Audience {
+  const { access } = event;
+  const card = isJsonObject(exact.data.card) ? exact.data.card : {};
+  const home = objectOf(event.type) === "collection" ? exact.object.id : card.collection;
+  const collection = access?.collection ?? labelOf(home);
+  const tags = access?.tags ?? [card.tags].flat().flatMap((tag) => labelOf(tag) ?? []);
+  if (tags.length > MAX_TAGS) {
+    const message = `Webhooks filter on at most ${MAX_TAGS} tags. Name those in access.tags.`;
+    throw invalidField(`${path}data.card.tags`, "too_big", message);
+  }
+  const role = higherRole(type.role, access?.role ?? type.role);
+  return { role, profiles: access?.data_profiles ?? [], collection, tags };
+}
+
+/**
+ * An id or name as it would be written in a key's or a webhook's limits. One too long to be written
+ * there is cut just past the limit, so that it still matches nothing.
+ */
+function labelOf(value: unknown): string | null {
+  if (value === undefined || value === null) return null;
+  return (typeof value === "string" ? value.trim() : JSON.stringify(value)).slice(0, 101);
+}
+
+/** The same for two bodies that differ only in white space and the order of the envelope's fields. */
+function fingerprintOf({ events, batch }: Publication, drafts: Draft[]): string {
+  const hash = createHash("sha256").update(String(batch));
+  for (const [index, { type, createdAt, apiVersion, object, data }] of drafts.entries()) {
+    hash.update(JSON.stringify([type, createdAt, apiVersion, object, events[index]!.access]));
+    hash.update(data);
+  }
+  return hash.digest("base64url");
+}

@@ -1,0 +1,101 @@
+import { z } from "zod";
+import { type ApiRoute, route } from "../access/api_route.ts";
+import { KIB } from "../platform/bytes.ts";
+import { jsonResponse, withExactNumbers } from "../platform/http/json.ts";
+import { pageOf, pageQuery, slicePage } from "../platform/http/paging.ts";
+import { idempotencyKeyOf } from "../platform/http/validation.ts";
+import { type Catalog, eventTypeView } from "./catalog/catalog.ts";
+import { typeInput } from "./catalog/revision.ts";
+import { eventView, renderList } from "./event.ts";
+import { type Feed, feedQuery } from "./feed.ts";
+import {
+  batchInput,
+  eventInput,
+  type ExactEvent,
+  MAX_BATCH_BYTES,
+  MAX_EVENT_BYTES,
+  type Publisher,
+} from "./publish.ts";
+
+export function eventRoutes(publisher: Publisher, feed: Feed, catalog: Catalog): ApiRoute[] {
+  return [
+    route({
+      method: "POST",
+      path: "/v1/events",
+      summary: "Publish an event",
+      scope: "events:publish",
+      body: eventInput,
+      maxBytes: MAX_EVENT_BYTES,
+      status: 201,
+      answer: eventView,
+      async handle({ actor, body, source, headers }): Promise<Response> {
+        const { events, repeated } = await publisher.publish(actor, {
+          events: [body],
+          exact: [withExactNumbers(source.value as ExactEvent, source.text)],
+          batch: false,
+          idempotencyKey: idempotencyKeyOf(headers),
+        });
+        return jsonResponse(events[0]!, repeated ? 200 : 201);
+      },
+    }),
+    route({
+      method: "POST",
+      path: "/v1/events/batch",
+      summary: "Publish up to 100 events, all or none",
+      scope: "events:publish",
+      body: batchInput,
+      maxBytes: MAX_BATCH_BYTES,
+      status: 201,
+      answer: z.object({ data: z.array(eventView) }),
+      async handle({ actor, body, source, headers }): Promise<Response> {
+        const { events, repeated } = await publisher.publish(actor, {
+          events: body.events,
+          exact: withExactNumbers(source.value as { events: ExactEvent[] }, source.text).events,
+          batch: true,
+          idempotencyKey: idempotencyKeyOf(headers),
+        });
+        return jsonResponse(renderList("data", events), repeated ? 200 : 201);
+      },
+    }),
+    route({
+      method: "GET",
+      path: "/v1/webhook-events",
+      summary: "Read the feed",
+      scope: "webhooks:manage",
+      query: feedQuery,
+      answer: pageOf(eventView),
+      async handle({ actor, query }): Promise<Response> {
+        const { data, ...rest } = await feed.page(actor, query);
+        return jsonResponse(renderList("data", data, rest), 200);
+      },
+    }),
+    route({
+      method: "GET",
+      path: "/v1/webhook-events/:id",
+      summary: "Read one event",
+      scope: "webhooks:manage",
+      answer: eventView,
+      handle: async ({ actor, params }) => jsonResponse(await feed.get(actor, params.id), 200),
+    }),
+    route({
+      method: "GET",
+      path: "/v1/webhooks/catalog",
+      summary: "List event types",
+      scope: "webhooks:manage",
+      query: pageQuery,
+      answer: pageOf(eventTypeView),
+      handle: async ({ actor, query }) =>
+        slicePage(await catalog.list(actor), query, ({ type }) => type),
+    }),
+    route({
+      method: "PUT",
+      path: "/v1/webhooks/catalog/:type",
+      summary: "Add or extend an event type",
+      scope: "webhooks:manage",
+      body: typeInput,
+      maxBytes: 32 * KIB,
+      answer: eventTypeView,
+      handle: ({ actor, params, body }) => catalog.save(actor, params.type, body),
+    }),
+  ];
+}

@@ -1,0 +1,38 @@
+import { atLeast, type Reader, seesEveryProfile } from "../access/grants.ts";
+import { BUILT_IN_TYPES } from "./catalog/built_in.ts";
+import type { EventTypes, TypeRole } from "./catalog/event_type.ts";
+
+/** Who may see an event. It is stored with the event and never sent out. */
+export interface Audience {
+  role: TypeRole;
+  profiles: string[];
+  collection: string | null;
+  tags: string[];
+}
+
+/** The one rule for keys and webhooks. Raising a type's role hides its earlier events too. */
+export function canSee(
+  reader: Reader,
+  { type, audience }: { type: string; audience: Audience },
+  types: EventTypes,
+): boolean {
+  const typeRole = types.get(type)?.role ?? audience.role;
+  return atLeast(reader.role, audience.role) && atLeast(reader.role, typeRole) &&
+    fitsProfile(reader, audience.profiles) && fitsCollections(reader, type, audience.collection);
+}
+
+function fitsProfile(reader: Reader, profiles: string[]): boolean {
+  return profiles.length === 0 || seesEveryProfile(reader) ||
+    profiles.some((profile) => profile === reader.dataProfile);
+}
+
+function fitsCollections(
+  { collections }: Reader,
+  type: string,
+  collection: string | null,
+): boolean {
+  if (collections === null) return true;
+  if (collection !== null) return collections.includes(collection);
+  const builtIn = BUILT_IN_TYPES.get(type);
+  return builtIn !== undefined && (builtIn.role === "admin" || type.startsWith("announcement."));
+}
