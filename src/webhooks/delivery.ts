@@ -1,0 +1,99 @@
+import { RETENTION } from "../events/event.ts";
+import { KIB } from "../platform/bytes.ts";
+import { nextMinute } from "../platform/clock.ts";
+import type { Answer } from "../platform/outbound/client.ts";
+import type { Failure } from "../platform/outbound/failures.ts";
+import { DueIndex } from "../platform/store/due_index.ts";
+import type { Key, Transaction } from "../platform/store/transaction.ts";
+import type { WebhookRef } from "./webhook.ts";
+
+// Together these keep a delivery well inside one stored value.
+const MAX_ATTEMPTS_KEPT = 20;
+const ANSWER_BYTES_KEPT = KIB;
+const LOCATION_LENGTH_KEPT = 500;
+
+export const DELIVERY_STATUSES = [
+  "pending",
+  "retrying",
+  "delivered",
+  "failed",
+  "skipped",
+  "withheld",
+  "expired",
+] as const;
+
+export interface Attempt {
+  at: number;
+  durationMs: number;
+  status?: number;
+  failure?: Failure;
+  location?: string;
+  /** The start of the answer's body. */
+  answer?: Uint8Array;
+  redelivery?: true;
+}
+
+/** One event's journey to one webhook. */
+export interface Delivery {
+  id: string;
+  eventId: string;
+  eventType: string;
+  /** In the log; 0 for a test, as is `sequence`. */
+  position: number;
+  sequence: number;
+  status: typeof DELIVERY_STATUSES[number];
+  /** The latest ones, oldest first. */
+  attempts: Attempt[];
+  attemptCount: number;
+  expiresAt: number;
+}
+
+export function attemptOf(answer: Answer, at: number, ended: number): Attempt {
+  const durationMs = ended - at;
+  if (answer.failure) return { at, durationMs, failure: answer.failure };
+  const attempt: Attempt = { at, durationMs, status: answer.status };
+  if (answer.body.length > 0) attempt.answer = answer.body.slice(0, ANSWER_BYTES_KEPT);
+  if (answer.location) attempt.location = answer.location.slice(0, LOCATION_LENGTH_KEPT);
+  return attempt;
+}
+
+export function withAttempt(delivery: Delivery, attempt: Attempt): Delivery {
+  const attempts = [...delivery.attempts, attempt].slice(-MAX_ATTEMPTS_KEPT);
+  return { ...delivery, attempts, attemptCount: delivery.attemptCount + 1 };
+}
+
+/** It outlives its event, so that the list can explain the gap in `sequence`. */
+export function asExpired(delivery: Delivery): Delivery {
+  return { ...delivery, status: "expired", expiresAt: delivery.expiresAt + RETENTION };
+}
+
+export function isTest({ sequence }: Delivery): boolean {
+  return sequence === 0;
+}
+
+export const deliveriesPrefix = (webhook: WebhookRef): Key => ["delivery", ...webhook];
+export const deliveryKey = (webhook: WebhookRef, id: string): Key => ["delivery", ...webhook, id];
+
+export const deliveredSeries = (orgId: number): Key => ["deliveries", orgId];
+export const failedSeries = (orgId: number): Key => ["failed_attempts", orgId];
+
+/**
+ * Each entry names the first of a run of deliveries that expire in the same minute.
+ * `EVERY_DELIVERY` in its place stands for all of a deleted webhook's.
+ */
+export const deliveryExpiry = new DueIndex<[...WebhookRef, firstDeliveryId: string]>(
+  "delivery_expiry",
+);
+export const EVERY_DELIVERY = "";
+
+/** Writes a delivery that is not, or no longer, the one at the front of the line. */
+export function saveDelivery(
+  transaction: Transaction,
+  webhook: WebhookRef,
+  delivery: Delivery,
+  startsRun = true,
+): void {
+  transaction.set(deliveryKey(webhook, delivery.id), delivery);
+  if (!startsRun) return;
+  deliveryExpiry.add(transaction, nextMinute(delivery.expiresAt), [...webhook, delivery.id]);
+}

@@ -1,0 +1,128 @@
+import { type ApiRoute, route } from "../access/api_route.ts";
+import { pageOf, pageQuery, slicePage } from "../platform/http/paging.ts";
+import type { Deliveries } from "./deliveries.ts";
+import {
+  deliveryView,
+  newWebhookView,
+  rotationInput,
+  rotationView,
+  savedWebhookView,
+  testInput,
+  webhookChange,
+  webhookInput,
+  webhookView,
+} from "./schemas.ts";
+import type { Webhooks } from "./webhooks.ts";
+
+const scope = "webhooks:manage";
+
+export function webhookRoutes(webhooks: Webhooks, deliveries: Deliveries): ApiRoute[] {
+  return [
+    route({
+      method: "POST",
+      path: "/v1/webhooks",
+      summary: "Create a webhook",
+      scope,
+      body: webhookInput,
+      status: 201,
+      answer: newWebhookView,
+      handle: ({ actor, body }) => webhooks.create(actor, body),
+    }),
+    route({
+      method: "GET",
+      path: "/v1/webhooks",
+      summary: "List webhooks",
+      scope,
+      query: pageQuery,
+      answer: pageOf(webhookView),
+      handle: async ({ actor, query }) =>
+        slicePage(await webhooks.list(actor), query, ({ id }) => id),
+    }),
+    route({
+      method: "GET",
+      path: "/v1/webhooks/:id",
+      summary: "Read a webhook and how far it has come",
+      scope,
+      answer: webhookView,
+      handle: ({ actor, params }) => webhooks.get(actor, params.id),
+    }),
+    route({
+      method: "PATCH",
+      path: "/v1/webhooks/:id",
+      summary: "Change a webhook",
+      scope,
+      body: webhookChange,
+      answer: savedWebhookView,
+      handle: ({ actor, params, body }) => webhooks.update(actor, params.id, body),
+    }),
+    route({
+      method: "DELETE",
+      path: "/v1/webhooks/:id",
+      summary: "Delete a webhook",
+      scope,
+      status: 204,
+      handle: ({ actor, params }) => webhooks.delete(actor, params.id),
+    }),
+    route({
+      method: "POST",
+      path: "/v1/webhooks/:id/test",
+      summary: "Send a test now",
+      scope,
+      body: testInput,
+      answer: deliveryView,
+      handle: ({ actor, params, body }) => deliveries.test(actor, params.id, body.type),
+    }),
+    route({
+      method: "POST",
+      path: "/v1/webhooks/:id/rotate-secret",
+      summary: "Replace the signing secret",
+      scope,
+      body: rotationInput,
+      answer: rotationView,
+      handle: ({ actor, params, body }) =>
+        webhooks.rotateSecret(actor, params.id, body.overlap_hours),
+    }),
+    route({
+      method: "POST",
+      path: "/v1/webhooks/:id/resume",
+      summary: "Reactivate a webhook and try its waiting event now",
+      scope,
+      answer: webhookView,
+      handle: ({ actor, params }) => webhooks.resume(actor, params.id),
+    }),
+    route({
+      method: "GET",
+      path: "/v1/webhooks/:id/deliveries",
+      summary: "List deliveries, newest first",
+      scope,
+      query: pageQuery,
+      answer: pageOf(deliveryView),
+      handle: ({ actor, params, query }) => deliveries.list(actor, params.id, query),
+    }),
+    route({
+      method: "GET",
+      path: "/v1/webhooks/:id/deliveries/:delivery_id",
+      summary: "Read a delivery",
+      scope,
+      answer: deliveryView,
+      handle: ({ actor, params }) => deliveries.get(actor, params.id, params.delivery_id),
+    }),
+    route({
+      method: "POST",
+      path: "/v1/webhooks/:id/deliveries/:delivery_id/redeliver",
+      summary: "Send a delivery again",
+      scope,
+      status: 202,
+      answer: deliveryView,
+      handle: ({ actor, params }) => deliveries.redeliver(actor, params.id, params.delivery_id),
+    }),
+    route({
+      method: "POST",
+      path: "/v1/webhooks/:id/deliveries/:delivery_id/skip",
+      summary: "Give up on the event that blocks the line",
+      scope,
+      answer: deliveryView,
+      handle: ({ actor, params }) => deliveries.skip(actor, params.id, params.delivery_id),
+    }),
+  ];
+}

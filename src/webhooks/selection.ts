@@ -1,0 +1,50 @@
+import { atLeast } from "../access/grants.ts";
+import type { EventTypes } from "../events/catalog/event_type.ts";
+import { matchesAny, matchesMask } from "../events/masks.ts";
+import { type Audience, canSee } from "../events/visibility.ts";
+import { invalidField } from "../platform/errors.ts";
+import type { Selection } from "./webhook.ts";
+
+/** Whether a webhook may see an event, and has chosen it. */
+export function selects(
+  { events, filter, access }: Selection,
+  event: { type: string; audience: Audience },
+  types: EventTypes,
+): boolean {
+  if (!matchesAny(event.type, events) || !canSee(access, event, types)) return false;
+  if (!event.type.startsWith("card.")) return true;
+  const { collection, tags } = event.audience;
+  return (filter.collections.length === 0 ||
+    filter.collections.some((name) => name === collection)) &&
+    (filter.tags.length === 0 || filter.tags.some((tag) => tags.includes(tag)));
+}
+
+/** The types that the masks match: those the webhook will get, and those its role hides. */
+export function matchedTypes(
+  { events, access }: Selection,
+  types: EventTypes,
+): { visible: string[]; hidden: string[] } {
+  const matched = [...types.values()].filter(({ type }) => matchesAny(type, events));
+  const namesWhere = (visible: boolean): string[] =>
+    matched.filter(({ role }) => atLeast(access.role, role) === visible).map(({ type }) => type)
+      .sort();
+  return { visible: namesWhere(true), hidden: namesWhere(false) };
+}
+
+/** A mask that can never match is a typing mistake or a role set too low, and would fail silently. */
+export function assertMasksMatch(selection: Selection, types: EventTypes): void {
+  const { visible, hidden } = matchedTypes(selection, types);
+  for (const mask of selection.events) {
+    if (visible.some((type) => matchesMask(type, mask))) continue;
+    const needed = hidden.find((type) => matchesMask(type, mask));
+    throw invalidField(
+      "events",
+      "mask_matches_nothing",
+      needed
+        ? `${mask} matches only types above this webhook's role. Set access.role to ${
+          types.get(needed)?.role
+        }.`
+        : `${mask} matches no type. See GET /v1/webhooks/catalog, where you can also add your own.`,
+    );
+  }
+}
