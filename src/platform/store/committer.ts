@@ -73,6 +73,8 @@ class Group {
   readonly joined = new Transaction();
   readonly #checked = new Set<string>();
   readonly #written = new Set<string>();
+  /** Additions to one counter do not affect each other, so they alone may share a key. */
+  readonly #added = new Set<string>();
 
   constructor(first: Member, private readonly maxChecks: number) {
     this.admit(first);
@@ -82,13 +84,15 @@ class Group {
     const { checks, mutations } = member.input;
     const checked = checks.map(({ key }) => keyText(key));
     const written = mutations.filter(({ type }) => type !== "add").map(({ key }) => keyText(key));
+    const added = mutations.filter(({ type }) => type === "add").map(({ key }) => keyText(key));
     const clashes = !this.joined.fits(member.input) ||
       this.joined.checks.length + checks.length > this.maxChecks ||
-      checked.some((key) => this.#written.has(key)) ||
-      written.some((key) => this.#written.has(key) || this.#checked.has(key));
+      [...checked, ...written].some((key) => this.#written.has(key) || this.#added.has(key)) ||
+      [...written, ...added].some((key) => this.#written.has(key) || this.#checked.has(key));
     if (clashes && this.members.length > 0) return false;
     for (const key of checked) this.#checked.add(key);
     for (const key of written) this.#written.add(key);
+    for (const key of added) this.#added.add(key);
     this.members.push(member);
     this.joined.include(member.input);
     return true;
@@ -96,7 +100,7 @@ class Group {
 }
 
 function keyText(key: Key): string {
-  return key.join("\0");
+  return JSON.stringify(key);
 }
 
 function toOperation(kv: Deno.Kv, { checks, mutations }: Transaction): Deno.AtomicOperation {
@@ -104,6 +108,8 @@ function toOperation(kv: Deno.Kv, { checks, mutations }: Transaction): Deno.Atom
   const sums = new Map<string, { key: Key; amount: number }>();
   for (const mutation of mutations) {
     const { type, key } = mutation;
+    // Sums are applied last, so one that a later write replaces is dropped here.
+    if (type !== "add" && sums.size > 0) sums.delete(keyText(key));
     if (type === "set") operation.set(key, mutation.value, { expireIn: mutation.expireIn });
     else if (type === "delete") operation.delete(key);
     else {

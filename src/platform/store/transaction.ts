@@ -74,10 +74,15 @@ export class Transaction {
   }
 
   #weigh(key: Key, value?: unknown): void {
-    const keyBytes = sizeBound(key);
+    const keyBytes = key.reduce<number>((size, part) => size + keyPartBound(part), 0);
     this.#keyBytes += keyBytes;
     this.#bytes += keyBytes + sizeBound(value);
   }
+}
+
+/** Keys are stored as UTF-8, where a character may take three bytes. */
+function keyPartBound(part: Key[number]): number {
+  return typeof part === "string" ? 3 * part.length + 2 : 9;
 }
 
 /** No less than a value takes when stored. A string may take two bytes a character. */
