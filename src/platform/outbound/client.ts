@@ -1,13 +1,14 @@
-import type { Client } from "undici";
-import { concatBytes, KIB } from "../bytes.ts";
+import { concatBytes, KIB, toBytes, toText } from "../bytes.ts";
 import { type Cancel, type Clock, SECOND } from "../clock.ts";
 import type { Network } from "./addresses.ts";
+import type { Connection } from "./connection.ts";
 import { Connections } from "./connections.ts";
 import { type Failure, failureOf } from "./failures.ts";
 import { type ResolveHost, Targets } from "./targets.ts";
 
 export const ATTEMPT_DEADLINE = 10 * SECOND;
 const MAX_ANSWER_BYTES = 4 * KIB;
+const STATUS_BYTES = "HTTP/1.1 200 ".length;
 /** The status line has decided the outcome, so a slow body is not worth holding the line for. */
 const BODY_GRACE = SECOND / 2;
 
@@ -74,7 +75,9 @@ class Attempt {
   readonly #timers: Cancel[] = [];
   readonly #chunks: Uint8Array[] = [];
   #room = MAX_ANSWER_BYTES;
-  #client: Client | undefined;
+  #connection: Connection | undefined;
+  /** The first bytes of the answer, enough to hold its status code. */
+  #start = "";
   #head: { status: number; location?: string; retryAfter?: string } | undefined;
   #ended = false;
 
@@ -92,19 +95,20 @@ class Attempt {
   cutOff(failure: Failure): void {
     if (this.#ended) return;
     this.#end(failure);
-    this.#client?.destroy();
+    this.#connection?.close();
   }
 
-  #send(reused?: Client): void {
+  #send(reused?: Connection): void {
     const url = this.#url;
     try {
-      this.#client = reused ?? this.connections.open(url);
+      this.#connection = reused ?? this.connections.open(url);
     } catch (error) {
       return this.cutOff(failureOf(error));
     }
-    const client = this.#client;
+    const connection = this.#connection;
+    connection.onBytes = (bytes) => this.#readStatus(bytes);
     const headers = { "user-agent": "Postern", ...this.request.headers };
-    client.dispatch({
+    connection.client.dispatch({
       method: "POST",
       path: url.pathname + url.search,
       headers,
@@ -129,18 +133,30 @@ class Attempt {
       onResponseEnd: () => {
         if (this.#ended) return;
         this.#end("invalid_response");
-        queueMicrotask(() => this.connections.release(url, client));
+        connection.onBytes = undefined;
+        queueMicrotask(() => this.connections.release(url, connection));
       },
       onResponseError: (_controller, error) => {
         const failure = failureOf(error);
-        const wentStale = reused && !this.#head && failure === "connection_closed";
-        queueMicrotask(() => wentStale ? this.#resend(client) : this.cutOff(failure));
+        const wentStale = reused && this.#start === "" && failure === "connection_closed";
+        queueMicrotask(() => wentStale ? this.#resend(connection) : this.cutOff(failure));
       },
     });
   }
 
-  async #resend(stale: Client): Promise<void> {
-    stale.destroy();
+  /** The status line stands even when the headers after it are broken or never end. */
+  #readStatus(bytes: Uint8Array): void {
+    const seen = this.#start.length;
+    if (seen >= STATUS_BYTES) return;
+    this.#start += toText(bytes.subarray(0, STATUS_BYTES));
+    const status = Number(/^HTTP\/1\.[01] (\d{3})\s/.exec(this.#start)?.[1]);
+    if (status >= 200) this.#head ??= { status };
+    // undici hangs up on a 100 Continue that it did not ask for, but reads past a 102.
+    if (status === 100 && seen === 0) bytes.set(toBytes("102"), "HTTP/1.1 ".length);
+  }
+
+  async #resend(stale: Connection): Promise<void> {
+    stale.close();
     const allowed = await this.request.mayResend?.().catch(() => false) ?? true;
     if (allowed && !this.#ended) this.#send();
     else this.cutOff("connection_closed");

@@ -1,59 +1,53 @@
 import { isIP, type LookupFunction } from "node:net";
-import { Client } from "undici";
-import { KIB } from "../bytes.ts";
 import { parseAddress } from "./addresses.ts";
+import { Connection } from "./connection.ts";
 import type { Targets } from "./targets.ts";
 
 export class AddressNotAllowed extends Error {}
 
 /**
- * Keep-alive connections under one address policy. Each undici `Client` is one socket, which is
+ * Keep-alive connections under one address policy. Each is one socket, which is
  * how a sender can tell that a connection was reused and insist on a new one.
  */
 export class Connections {
-  readonly #idle = new Map<string, Set<Client>>();
+  readonly #idle = new Map<string, Set<Connection>>();
 
   constructor(readonly targets: Targets) {}
 
-  reuse(url: URL): Client | undefined {
-    const [client] = this.#idle.get(url.origin) ?? [];
-    if (client) this.#forget(url, client);
-    return client;
+  reuse(url: URL): Connection | undefined {
+    const [connection] = this.#idle.get(url.origin) ?? [];
+    if (connection) this.#forget(url, connection);
+    return connection;
   }
 
-  open(url: URL): Client {
+  open(url: URL): Connection {
     // The lookup hook is never called for an address that is written out.
     if (parseAddress(url.hostname) && !this.targets.permits(url, url.hostname)) {
       throw new AddressNotAllowed();
     }
-    const client = new Client(url.origin, {
-      allowH2: false,
-      maxHeaderSize: 64 * KIB,
-      // The attempt's own deadline covers all of these.
-      headersTimeout: 0,
-      bodyTimeout: 0,
-      connect: { timeout: 0, autoSelectFamily: true, lookup: this.#lookup(url) },
+    const connection = new Connection(url, this.#lookup(url));
+    connection.client.on("disconnect", () => {
+      if (this.#forget(url, connection)) connection.close();
     });
-    return client.on("disconnect", () => {
-      if (this.#forget(url, client)) client.destroy();
-    });
+    return connection;
   }
 
   /** Takes back a connection whose answer was read to the end. */
-  release(url: URL, client: Client): void {
-    if (!client.stats.connected) return void client.destroy();
-    this.#idle.set(url.origin, (this.#idle.get(url.origin) ?? new Set<Client>()).add(client));
+  release(url: URL, connection: Connection): void {
+    if (!connection.client.stats.connected) return void connection.close();
+    const idle = this.#idle.get(url.origin) ?? new Set<Connection>();
+    this.#idle.set(url.origin, idle.add(connection));
   }
 
   async close(): Promise<void> {
-    const clients = [...this.#idle.values()].flatMap((idle) => [...idle]);
+    const connections = [...this.#idle.values()].flatMap((idle) => [...idle]);
     this.#idle.clear();
-    await Promise.all(clients.map((client) => client.destroy()));
+    await Promise.all(connections.map((connection) => connection.close()));
   }
 
-  #forget(url: URL, client: Client): boolean {
+  #forget(url: URL, connection: Connection): boolean {
     const idle = this.#idle.get(url.origin);
-    const wasIdle = idle?.delete(client) ?? false;
+    const wasIdle = idle?.delete(connection) ?? false;
     if (idle?.size === 0) this.#idle.delete(url.origin);
     return wasIdle;
   }

@@ -1,0 +1,121 @@
+import assert from "node:assert/strict";
+import { toBytes, toText } from "../../src/platform/bytes.ts";
+import { LOOPBACK } from "../../src/platform/outbound/addresses.ts";
+import { Outbound, type OutboundRequest } from "../../src/platform/outbound/client.ts";
+import { LOCALHOST_TLS } from "../support/certificates.ts";
+import { eventually } from "../support/eventually.ts";
+import { FakeClock } from "../support/fake_clock.ts";
+import { rawServer } from "../support/raw_server.ts";
+import { Receiver } from "../support/receiver.ts";
+
+const OK = "HTTP/1.1 200 OK\r\n";
+const EMPTY = `${OK}content-length: 0\r\n\r\n`;
+
+function sender() {
+  const clock = new FakeClock();
+  const outbound = new Outbound(clock, () => Promise.resolve(["127.0.0.1"]), LOOPBACK);
+  const post = (url: string, more: Partial<OutboundRequest> = {}) =>
+    outbound.post({ url, headers: {}, body: toBytes("{}"), privateNetworks: true, ...more });
+  return { clock, post, [Symbol.asyncDispose]: () => outbound.close() };
+}
+
+const ANSWERS = {
+  "a huge body": `${OK}content-length: 100000\r\n\r\n${"x".repeat(100_000)}`,
+  "a binary body": `${OK}\r\n\x00\xff\xfe`,
+  "a body that is cut off": `${OK}content-length: 50\r\n\r\nabc`,
+  "a body that is cut off on a closing connection":
+    `${OK}connection: close\r\ncontent-length: 50\r\n\r\nabc`,
+  "broken chunks": `${OK}transfer-encoding: chunked\r\n\r\nzz\r\n`,
+  "false gzip": `${OK}content-encoding: gzip\r\ncontent-length: 3\r\n\r\nabc`,
+  "more than it declared": `${OK}content-length: 1\r\n\r\nabcdef`,
+  "headers that are cut off": `${OK}content-le`,
+  "a length that is no number": `${OK}content-length: many\r\n\r\n`,
+  "huge headers": `${OK}x: ${"x".repeat(100_000)}\r\n\r\n`,
+  "a 100 Continue before it": `HTTP/1.1 100 Continue\r\n\r\n${EMPTY}`,
+  "early hints before it": `HTTP/1.1 103 Early Hints\r\n\r\n${EMPTY}`,
+};
+for (const [kind, bytes] of Object.entries(ANSWERS)) {
+  Deno.test(`a 200 with ${kind} is a 200`, async () => {
+    await using server = await rawServer((socket) => socket.end(bytes, "latin1"));
+    await using client = sender();
+    const answer = await client.post(server.url);
+    assert.ok(answer.status === 200 && answer.body.length <= 4096, answer.failure);
+    assert.equal(server.requests, 1);
+  });
+}
+
+Deno.test("an endless body is dropped after its first 4 KiB", async () => {
+  await using server = await rawServer((socket) => socket.write(`${OK}\r\n${"ab".repeat(5000)}`));
+  await using client = sender();
+  const answer = await client.post(server.url);
+  assert.equal(answer.status && toText(answer.body), "ab".repeat(2048));
+  await eventually(() => server.open.size === 0);
+});
+
+for (const [scheme, stage] of [["http", "answer"], ["https", "TLS handshake"]]) {
+  Deno.test(`an attempt with no ${stage} ends at 10 s and closes its socket`, async () => {
+    await using server = await rawServer(() => {});
+    await using client = sender();
+    const answer = client.post(`${scheme}://127.0.0.1:${server.port}`);
+    await eventually(() => server.connections === 1);
+    client.clock.advance(9999);
+    const turn = new Promise((resolve) => setTimeout(resolve, 0, "waiting"));
+    assert.equal(await Promise.race([answer, turn]), "waiting");
+    client.clock.advance(1);
+    assert.deepEqual(await answer, { failure: "timeout" });
+    await eventually(() => server.open.size === 0, 10_000);
+  });
+}
+
+const STALE = [
+  { fact: "is replaced within the attempt", closes: [2], status: 200, requests: 3 },
+  { fact: "is replaced only once", closes: [2, 3], requests: 3 },
+  { fact: "is not replaced once the sender objects", closes: [2], allowed: false, requests: 2 },
+  { fact: "is not replaced once an answer has begun", closes: [2], last: "HTTP/1.", requests: 2 },
+];
+for (const { fact, closes, status, requests, allowed = true, last = "" } of STALE) {
+  Deno.test(`a reused connection that closes ${fact}`, async () => {
+    await using server = await rawServer((socket, n) =>
+      closes.includes(n) ? socket.end(last) : socket.write(EMPTY)
+    );
+    await using client = sender();
+    await client.post(server.url);
+    const answer = await client.post(server.url, { mayResend: () => Promise.resolve(allowed) });
+    assert.deepEqual([answer.status, server.requests], [status, requests]);
+    assert.equal(server.connections, requests - 1);
+  });
+}
+
+Deno.test("a new connection that closes is not tried again", async () => {
+  await using server = await rawServer((socket) => socket.end());
+  await using client = sender();
+  assert.deepEqual(await client.post(server.url), { failure: "connection_closed" });
+  assert.equal(server.requests, 1);
+});
+
+Deno.test("a redirect is reported and not followed", async () => {
+  await using server = await rawServer((socket) =>
+    socket.end("HTTP/1.1 307 X\r\nlocation: /b\r\n\r\n")
+  );
+  await using client = sender();
+  const answer = await client.post(server.url);
+  assert.deepEqual([answer.status && answer.location, server.requests], ["/b", 1]);
+});
+
+Deno.test("a certificate from an unknown authority gets no request", async () => {
+  await using receiver = new Receiver(() => 200, LOCALHOST_TLS);
+  await using client = sender();
+  const answer = await client.post(`https://localhost:${receiver.port}`);
+  assert.deepEqual([answer.failure, receiver.requests], ["tls_failed", []]);
+});
+
+Deno.test("without private networks no socket to loopback is opened or inherited", async () => {
+  await using server = await rawServer((socket) => socket.write(EMPTY));
+  await using client = sender();
+  await client.post(server.url);
+  for (const base of ["http://127.0.0.1", "https://[::ffff:127.0.0.1]", "https://localhost"]) {
+    const answer = await client.post(`${base}:${server.port}`, { privateNetworks: false });
+    assert.equal(answer.failure, "address_not_allowed");
+  }
+  assert.deepEqual([server.connections, server.requests], [1, 1]);
+});

@@ -1,0 +1,14 @@
+import assert from "node:assert/strict";
+import { toText } from "../../src/platform/bytes.ts";
+import { Sealer } from "../../src/platform/sealing.ts";
+
+Deno.test("sealed bytes open only unchanged, with their own key, in their own record", () => {
+  const sealer = new Sealer(new Uint8Array(32));
+  const sealed = sealer.sealJson("private", "a");
+  assert.equal(sealer.openJson(sealed, "a"), "private");
+  assert.ok(!toText(sealed).includes("private"));
+  assert.notDeepEqual(sealer.sealJson("private", "a"), sealed);
+  assert.throws(() => sealer.open(sealed, "b"));
+  assert.throws(() => new Sealer(new Uint8Array(32).fill(1)).open(sealed, "a"));
+  sealed.forEach((byte, at) => assert.throws(() => sealer.open(sealed.with(at, byte ^ 1), "a")));
+});
