@@ -146,7 +146,7 @@ function parseHost(text: string): string | null {
 
 function parseBaseUrl(text: string): string | null {
   const url = URL.parse(text);
-  if (!url || !/^https?:$/.test(url.protocol) || url.username || url.search || url.hash) {
+  if (!url || !/^https?:$/.test(url.protocol) || url.href !== url.origin + url.pathname) {
     return null;
   }
   return url.href.replace(/\/+$/, "");

@@ -1,6 +1,7 @@
 import type { Clock } from "../clock.ts";
 import { DataFolder } from "../data_folder.ts";
 import { OperatorError } from "../errors.ts";
+import { errorFields } from "../log.ts";
 import { Sealer } from "../sealing.ts";
 import { readInstallation, upgrade } from "./format.ts";
 import { Store } from "./store.ts";
@@ -31,13 +32,14 @@ export async function openStorage(
 ): Promise<Storage> {
   const folder = settings.kind === "embedded" ? new DataFolder(settings.folder) : null;
   await folder?.create();
-  const lock = await folder?.lock();
+  let lock: Deno.FsFile | undefined;
   let kv: Deno.Kv | undefined;
   const close = (): void => {
     kv?.close();
     lock?.close();
   };
   try {
+    lock = await folder?.lock();
     kv = await parts.openKv(settings.kind === "remote" ? settings.url : folder?.database);
     const store = new Store(kv, parts.clock, folder === null);
     const sealer = new Sealer(settings.secretKey ?? await keyFromFolder(folder!, store));
@@ -45,8 +47,14 @@ export async function openStorage(
     return { store, sealer, folder, close };
   } catch (error) {
     close();
-    throw error;
+    throw error instanceof OperatorError ? error : cannotOpen(settings, error);
   }
+}
+
+function cannotOpen({ kind }: StorageSettings, error: unknown): OperatorError {
+  const [reason] = String(errorFields(error).error).split("\n");
+  const setting = kind === "embedded" ? "POSTERN_DATA" : "POSTERN_KV_URL and DENO_KV_ACCESS_TOKEN";
+  return new OperatorError(`Cannot open the store (${reason}). Check ${setting}.`);
 }
 
 async function keyFromFolder(folder: DataFolder, store: Store): Promise<Uint8Array> {
