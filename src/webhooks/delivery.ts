@@ -62,9 +62,13 @@ export function withAttempt(delivery: Delivery, attempt: Attempt): Delivery {
   return { ...delivery, attempts, attemptCount: delivery.attemptCount + 1 };
 }
 
-/** It outlives its event, so that the list can explain the gap in `sequence`. */
+/**
+ * It outlives its event, so that the list can explain the gap in `sequence`. Its attempts do not:
+ * an answer may quote the event.
+ */
 export function asExpired(delivery: Delivery): Delivery {
-  return { ...delivery, status: "expired", expiresAt: delivery.expiresAt + RETENTION };
+  const expiresAt = delivery.expiresAt + RETENTION;
+  return { ...delivery, status: "expired", attempts: [], expiresAt };
 }
 
 export function isTest({ sequence }: Delivery): boolean {

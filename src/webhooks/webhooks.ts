@@ -106,9 +106,10 @@ export class Webhooks {
         status: change.status ?? webhook.status,
       };
       const endpoint = openEndpoint(sealer, webhook);
-      const moved = change.url !== undefined && change.url !== endpoint.url;
-      if (moved) {
-        const url = await this.#checkUrl(actor, change.url!);
+      const typed = change.url ?? endpoint.url;
+      // Compared again once checked, because the stored URL is the tidied form of what was typed.
+      const url = typed === endpoint.url ? typed : await this.#checkUrl(actor, typed);
+      if (url !== endpoint.url) {
         next = withRequest(
           { ...next, endpoint: sealer.sealJson({ ...endpoint, url }, id) },
           "moves",

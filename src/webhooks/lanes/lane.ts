@@ -111,6 +111,7 @@ export class Lane {
       turn.record(this.#unrecorded.job, this.#unrecorded.sent);
     }
     turn.obeyOwner();
+    turn.dropExpired();
     const mayWork = org.plan.webhooks && !this.#stopping;
     const job = mayWork ? await turn.nextJob(reader, await catalog.of(org.id)) : null;
 
@@ -125,7 +126,7 @@ export class Lane {
 
   #nextLook({ lane, unfinished, isActive }: Turn, org: Org, now: number): number | null {
     if (this.#stopping || unfinished || lane.unannounced) return now;
-    if (org.plan.webhooks) return isActive ? lane.retryAt : null;
+    if (org.plan.webhooks) return isActive ? lane.retryAt : lane.current?.expiresAt ?? null;
     // A change of plan wakes lanes only on the node that made it.
     return Math.floor(now / MINUTE + 1) * MINUTE;
   }

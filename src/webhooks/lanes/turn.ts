@@ -79,6 +79,12 @@ export class Turn {
     laneAgenda.remove(this.transaction, AT_ONCE, this.#ref);
   }
 
+  /** Holds in any status, so that a stopped webhook keeps nothing of an event past its time. */
+  dropExpired(): void {
+    const { current } = this.lane;
+    if (current && current.expiresAt <= this.parts.clock.now()) this.#giveUpAsExpired(current);
+  }
+
   get isActive(): boolean {
     return statusOf(this.webhook, this.lane) === "active";
   }
@@ -154,9 +160,10 @@ export class Turn {
     return current;
   }
 
+  /** The failures stand, or a dead endpoint whose backlog keeps expiring would never be paused. */
   #giveUpAsExpired(delivery: Delivery): void {
     this.#save(asExpired(delivery), true);
-    this.lane = { ...this.lane, ...LINE_CLEARED, missed: this.lane.missed + 1 };
+    this.lane = { ...this.lane, current: null, retryAt: null, missed: this.lane.missed + 1 };
   }
 
   #clearLine(delivery: Delivery): void {
