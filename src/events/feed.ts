@@ -87,8 +87,8 @@ export class Feed {
     );
     let high = await (until === undefined ? log.head(orgId) : log.placeBeforeTime(orgId, until));
     if (cursor === null) return { low, high };
-    if (cursor.position >= expired.position) await assertInLog(log, orgId, cursor);
-    else if (order === "asc") throw cursorExpired();
+    if (cursor.position < expired.position) throw cursorExpired();
+    await assertInLog(log, orgId, cursor);
     if (order === "asc") low = later(low, cursor);
     else if (cursor.position < high.position) high = cursor;
     return { low, high };

@@ -18,18 +18,19 @@ import type { Audience } from "./visibility.ts";
 export const MAX_EVENT_BYTES = 256 * KIB;
 export const MAX_BATCH_BYTES = 512 * KIB;
 const MAX_TAGS = 100;
+const MAX_ID_LENGTH = 255;
 const MAX_REPORTED_PROBLEMS = 20;
 
 export const eventInput = z.strictObject({
   type: typeName,
   object: z.strictObject({
     type: shortText(100),
-    id: z.union([z.string().min(1).max(255), z.number()], {
+    id: z.union([z.string().min(1).max(MAX_ID_LENGTH), z.number()], {
       error: "Use a number, or text of 1 to 255 characters",
     }),
   }),
   data: z.custom<JsonObject>(isJsonObject, "This must be a JSON object").meta({ type: "object" }),
-  created_at: isoTimeText.nullish(),
+  created_at: isoTimeText.max(40, "Give at most nanoseconds").nullish(),
   api_version: shortText(40).nullish(),
   access: z.strictObject({
     role: z.enum(TYPE_ROLES).nullish(),
@@ -110,6 +111,12 @@ function toDraft(event: EventInput, exact: ExactEvent, type: EventType, path: st
   if (data.length > MAX_EVENT_BYTES) {
     throw tooLarge(`${path}data is over the limit of 256 KiB for one event. Send less.`);
   }
+  // A record too large for the store would fail everyone who shares its commit.
+  if (
+    typeof event.object.id === "number" && JSON.stringify(exact.object.id).length > MAX_ID_LENGTH
+  ) {
+    throw invalidField(`${path}object.id`, "too_big", `Use at most ${MAX_ID_LENGTH} digits.`);
+  }
   return {
     type: event.type,
     createdAt: event.created_at ? inUtc(event.created_at, path) : null,
@@ -120,9 +127,10 @@ function toDraft(event: EventInput, exact: ExactEvent, type: EventType, path: st
   };
 }
 
-/** A time that is in UTC already keeps its own precision. */
+/** Keeps the digits past milliseconds, which a `Date` drops. */
 function inUtc(time: string, path: string): string {
-  const utc = time.endsWith("Z") ? time : isoTime(Date.parse(time));
+  const finer = /\.\d{3}(\d+)/.exec(time)?.[1] ?? "";
+  const utc = time.endsWith("Z") ? time : isoTime(Date.parse(time)).replace("Z", `${finer}Z`);
   if (/^\d{4}-/.test(utc)) return utc;
   throw invalidField(`${path}created_at`, "invalid_value", "Give a time in the years 0 to 9999.");
 }

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { type Actor, requireScope, requireSuperadmin } from "../../access/actor.ts";
 import { higherRole } from "../../access/grants.ts";
-import { toBytes, toText } from "../../platform/bytes.ts";
+import { KIB, toBytes, toText } from "../../platform/bytes.ts";
 import { Cache } from "../../platform/cache.ts";
 import { ApiError, invalidField } from "../../platform/errors.ts";
 import { validate } from "../../platform/http/validation.ts";
@@ -13,6 +13,7 @@ import { type EventType, type EventTypes, TYPE_ROLES, typeName } from "./event_t
 import { revise, typeConflict, type TypeInput } from "./revision.ts";
 
 const MAX_TYPES = 500;
+const MAX_TYPE_BYTES = 60 * KIB;
 /** Shared types are filed under an id that no organisation has. */
 const SHARED = 0;
 
@@ -27,6 +28,14 @@ export const eventTypeView = z.object({
 
 function typeKey(owner: number, type: string): Key {
   return ["event_type", owner, type];
+}
+
+/** An example made from the schema can be far larger than the request. */
+function encode(type: EventType): Uint8Array {
+  const bytes = toBytes(JSON.stringify(type));
+  if (bytes.length <= MAX_TYPE_BYTES) return bytes;
+  const message = "With its example this type is over 60 KiB. Give a shorter example.";
+  throw invalidField("example", "too_big", message);
 }
 
 function decode(stored: Uint8Array): EventType {
@@ -101,7 +110,7 @@ export class Catalog {
           `There are already ${MAX_TYPES} types. Use fields in data to tell events apart.`;
         throw new ApiError(409, "catalog.limit_reached", message);
       }
-      transaction.set(typeKey(owner, name), toBytes(JSON.stringify(type)));
+      transaction.set(typeKey(owner, name), encode(type));
       if (shared && own !== null) transaction.delete(typeKey(actor.orgId, name));
       return type;
     }).finally(() => this.#forget());
