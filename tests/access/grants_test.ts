@@ -25,8 +25,8 @@ function powers({ role, scopes, dataProfile, collections, sites }: Grant) {
   ]);
 }
 
-Deno.test("a grant is within another exactly when all that it opens is", () => {
-  fc.assert(
+Deno.test("a grant is within another exactly when all that it opens is", async () => {
+  await fc.assert(
     fc.property(grant, grant, (inner, outer) => {
       assert.equal(grantsNoMore(inner, outer), powers(inner).isSubsetOf(powers(outer)));
     }),

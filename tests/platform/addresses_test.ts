@@ -16,8 +16,8 @@ function allows(host: string, secure = true, opened: string[] = []) {
   return mayConnect(address, secure, opened.map((text) => parseNetwork(text)!));
 }
 
-Deno.test("a non-public IPv4 address is refused in every spelling until its network is opened", () => {
-  fc.assert(
+Deno.test("a non-public IPv4 address is refused in every spelling until its network is opened", async () => {
+  await fc.assert(
     fc.property(fc.constantFrom(...CLOSED), fc.nat(), (network, offset) => {
       const [a, b, c, , bits] = network.split(/[./]/).map(Number);
       const n = a! * 2 ** 24 + b! * 2 ** 16 + c! * 256 + offset % 2 ** (32 - bits!);
@@ -37,9 +37,9 @@ Deno.test("a non-public IPv4 address is refused in every spelling until its netw
   );
 });
 
-Deno.test("non-public IPv6 is refused, and a public address is allowed over HTTPS only", () => {
+Deno.test("non-public IPv6 is refused, and a public address is allowed over HTTPS only", async () => {
   const closed = ["fc00:0", "fd12:0", "fe80:0", "fec0:0", "ff02:0", "2001:db8", "2001:0", "3fff:0"];
-  fc.assert(
+  await fc.assert(
     fc.property(fc.constantFrom(...closed), fc.nat(65535), (prefix, n) => {
       assert.ok(!allows(`[${prefix}::${n.toString(16)}]`));
       for (const host of [`[2a00:1::${n.toString(16)}]`, dotted(93 * 2 ** 24 + n)]) {

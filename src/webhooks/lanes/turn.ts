@@ -131,11 +131,11 @@ export class Turn {
     return null;
   }
 
-  async #job(delivery: Delivery, event: StoredEvent): Promise<Job | null> {
+  async #job(delivery: Delivery, event: StoredEvent): Promise<Job> {
     const data = await this.parts.eventLog.data(event);
-    // Purged just now, which the next turn will see.
-    if (data === null) this.unfinished = true;
-    return data && { delivery, event, data, sequence: delivery.sequence };
+    // If it was purged just now, the next run sees that. If not, the worker's back-off applies.
+    if (data === null) throw new Error(`The data of ${delivery.eventId} is missing from the store`);
+    return { delivery, event, data, sequence: delivery.sequence };
   }
 
   #assign(event: StoredEvent): Delivery {
