@@ -32,6 +32,10 @@ export class Worker {
     });
   }
 
+  get isStopped(): boolean {
+    return this.#stopped;
+  }
+
   /** The run that is under way or waiting its turn, if any. */
   get busy(): Promise<void> | null {
     return this.#queued ?? this.#running;

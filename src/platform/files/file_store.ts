@@ -6,3 +6,13 @@ export interface BucketSettings {
   sessionToken?: string;
   region?: string;
 }
+
+/** Private files under generated names. Every method throws when the store cannot be reached. */
+export interface FileStore {
+  /** Settles once the file would survive a power cut. */
+  put(name: string, bytes: Uint8Array<ArrayBuffer>): Promise<void>;
+  /** Null when there is no such file. */
+  get(name: string): Promise<Uint8Array | null>;
+  /** Succeeds also when there is no such file. */
+  delete(name: string): Promise<void>;
+}

@@ -16,7 +16,11 @@ function chunkKeys(owner: Key, chunked: Chunked): Key[] {
 
 /** Answers with what to keep in the record at `owner`, which must be in the same transaction. */
 export function writeChunks(transaction: Transaction, owner: Key, bytes: Uint8Array): Chunked {
-  if (bytes.length <= INLINE_BYTES) return bytes;
+  return bytes.length <= INLINE_BYTES ? bytes : writeRows(transaction, owner, bytes);
+}
+
+/** Like `writeChunks`, for bytes that should stay out of their record however few they are. */
+export function writeRows(transaction: Transaction, owner: Key, bytes: Uint8Array): Chunked {
   const count = Math.ceil(bytes.length / CHUNK_BYTES);
   chunkKeys(owner, count).forEach((key, index) => {
     transaction.set(key, bytes.slice(index * CHUNK_BYTES, (index + 1) * CHUNK_BYTES));

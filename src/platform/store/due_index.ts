@@ -14,8 +14,10 @@ export class DueIndex<Subject extends Key> {
     this.#prefix = prefix;
   }
 
-  add(transaction: Transaction, at: number, subject: Subject): void {
-    transaction.set([...this.#prefix, at, ...subject], true);
+  add(transaction: Transaction, at: number, subject: Subject): Key {
+    const key = [...this.#prefix, at, ...subject];
+    transaction.set(key, true);
+    return key;
   }
 
   remove(transaction: Transaction, at: number, subject: Subject): void {
@@ -31,15 +33,26 @@ export class DueIndex<Subject extends Key> {
 
   /** Everything due by `time`, oldest first. */
   async *dueBy(store: Store, time: number): AsyncIterable<Due<Subject>> {
-    for await (const { key, versionstamp } of store.scan(this.#prefix, { before: [time + 1] })) {
-      const [at, ...subject] = key.slice(this.#prefix.length);
-      yield { key, versionstamp, at: at as number, subject: subject as Key as Subject };
+    for await (const entry of store.scan(this.#prefix, { before: [time + 1] })) {
+      yield this.#due(entry);
     }
+  }
+
+  /** The earliest entries that are due by `time`, read at one moment. */
+  async first(store: Store, limit: number, time = Infinity): Promise<Due<Subject>[]> {
+    return (await store.list(this.#prefix, { limit, before: [time + 1] })).map((entry) =>
+      this.#due(entry)
+    );
   }
 
   /** When the first entry after `time` is due. */
   async nextAfter(store: Store, time: number): Promise<number | null> {
     const [first] = await store.list(this.#prefix, { limit: 1, from: [time + 1] });
     return first ? first.key[this.#prefix.length] as number : null;
+  }
+
+  #due({ key, versionstamp }: Version): Due<Subject> {
+    const [at, ...subject] = key.slice(this.#prefix.length);
+    return { key, versionstamp, at: at as number, subject: subject as Key as Subject };
   }
 }

@@ -89,11 +89,15 @@ export class Store {
     return this.#committer.commit(transaction);
   }
 
+  begin(): ReadingTransaction {
+    return new ReadingTransaction(this);
+  }
+
   /** Runs `build` and commits what it wrote, again from the start if what it read has changed. */
   async transact<T>(build: (transaction: ReadingTransaction) => Promise<T>): Promise<T> {
     const deadline = this.clock.now() + STORE_DEADLINE;
     do {
-      const transaction = new ReadingTransaction(this);
+      const transaction = this.begin();
       const result = await build(transaction);
       if (transaction.mutations.length === 0 || await this.commit(transaction)) return result;
     } while (this.clock.now() < deadline);

@@ -1,0 +1,25 @@
+import type { ReadingTransaction } from "./store.ts";
+import { TEMPORARY } from "./transaction.ts";
+
+/** At most `limit` of something in any `windowMs`, for each subject, across all nodes. */
+export class Allowance {
+  constructor(
+    private readonly name: string,
+    private readonly limit: number,
+    private readonly windowMs: number,
+  ) {}
+
+  /**
+   * Uses one up as part of `transaction` and answers 0, or answers with the milliseconds until one
+   * is free. `subject` is stored for the length of the window, so it should be a keyed hash.
+   */
+  async take(transaction: ReadingTransaction, subject: string, now: number): Promise<number> {
+    const key = [TEMPORARY, this.name, subject] as const;
+    const uses = (await transaction.read<number[]>(key) ?? []).filter((at) =>
+      at > now - this.windowMs
+    );
+    if (uses.length >= this.limit) return Math.min(...uses) + this.windowMs - now;
+    transaction.setTemporary(key, [...uses, now], this.windowMs);
+    return 0;
+  }
+}
