@@ -12,10 +12,23 @@ import { EventLog } from "./events/log/event_log.ts";
 import { purgeEvents } from "./events/log/purge.ts";
 import { Publisher } from "./events/publish.ts";
 import { eventRoutes } from "./events/routes.ts";
+import { Vault } from "./forms/attachments/vault.ts";
+import { Pages } from "./forms/definitions/pages.ts";
+import { acceptSample, addSample } from "./forms/definitions/sample.ts";
+import { Sites } from "./forms/definitions/sites.ts";
+import { Courier } from "./forms/delivery/courier.ts";
+import { Intake } from "./forms/intake/intake.ts";
+import { pageRoutes, siteRoutes, submissionRoutes } from "./forms/routes.ts";
+import { FormSettings } from "./forms/settings/form_settings.ts";
+import { eraseExpired } from "./forms/submissions/erasure.ts";
+import { Submissions } from "./forms/submissions/submissions.ts";
+import { mountVisitorRoutes } from "./forms/visitor/routes.tsx";
 import { type Clock, type Random, within } from "./platform/clock.ts";
+import type { FileStore } from "./platform/files/file_store.ts";
 import { createHttpApp } from "./platform/http/server.ts";
 import { idMaker } from "./platform/ids.ts";
 import type { Logger } from "./platform/log.ts";
+import { Mailer } from "./platform/mail/mailer.ts";
 import { Outbound } from "./platform/outbound/client.ts";
 import type { ResolveHost } from "./platform/outbound/targets.ts";
 import type { Platform } from "./platform/platform.ts";
@@ -35,6 +48,8 @@ export interface Surroundings {
   config: Config;
   publicUrl: string;
   storage: Storage;
+  /** Null with a remote store and no bucket. */
+  files: FileStore | null;
   clock: Clock;
   random: Random;
   resolveHost: ResolveHost;
@@ -55,7 +70,8 @@ export interface Service {
 
 /** Builds the service from its parts, sets up an empty store, and picks up unfinished work. */
 export async function startService(surroundings: Surroundings): Promise<Service> {
-  const { config, storage: { store, sealer }, clock, random, resolveHost, log } = surroundings;
+  const { config, publicUrl, files, storage: { store, sealer }, clock, random, resolveHost, log } =
+    surroundings;
   const platform: Platform = {
     clock,
     random,
@@ -88,11 +104,29 @@ export async function startService(surroundings: Surroundings): Promise<Service>
   const dispatcher = new Dispatcher(webhookParts);
   registry.changed.on((webhook) => dispatcher.wake(webhook));
 
+  const mailer = new Mailer(clock, config.mail);
+  const vault = new Vault(platform, files);
+  const sites = new Sites(platform);
+  const formParts = { ...platform, orgs, mailer, vault, sites, publicUrl };
+  const pages = new Pages(formParts);
+  const formSettings = new FormSettings(formParts);
+  const intake = new Intake(formParts);
+  const submissions = new Submissions(formParts);
+  const courier = new Courier(formParts);
+  for (const signal of [intake.received, submissions.requeued, sites.changed]) {
+    signal.on((site) => courier.wake(site));
+  }
+
   const stopping = new AbortController();
-  const purges = Object.entries({
-    "event purge": () => purgeEvents(platform, stopping.signal),
-    "delivery purge": () => purgeDeliveries(platform, stopping.signal),
-  }).map(([name, purge]) => new Worker(platform, name, () => purge().then(() => null)));
+  const purge = (name: string, work: (stopping: AbortSignal) => Promise<void>): Worker =>
+    new Worker(platform, `${name} purge`, () => work(stopping.signal).then(() => null));
+  const filePurge = purge("file", (stopping) => vault.purge(stopping));
+  const recordPurges = [
+    purge("event", (stopping) => purgeEvents(platform, stopping)),
+    purge("delivery", (stopping) => purgeDeliveries(platform, stopping)),
+    purge("submission", (stopping) => eraseExpired(formParts, stopping)),
+  ];
+  submissions.erased.on(() => filePurge.wake());
 
   const http = createHttpApp(platform);
   http.get("/healthz", (c) => c.json({ status: "ok" }));
@@ -101,7 +135,11 @@ export async function startService(surroundings: Surroundings): Promise<Service>
     // Before the webhooks' routes, where "catalog" would read as an id.
     ...eventRoutes(publisher, feed, catalog),
     ...webhookRoutes(webhooks, deliveries),
+    ...siteRoutes(sites, formSettings),
+    ...pageRoutes(pages),
+    ...submissionRoutes(submissions),
   ]);
+  mountVisitorRoutes(http, { ...formParts, intake, trustedProxies: config.trustedProxies });
 
   async function setUp(): Promise<string | null> {
     if (await readInstallation(store)) return null;
@@ -110,6 +148,7 @@ export async function startService(surroundings: Surroundings): Promise<Service>
     orgs.addFirst(transaction);
     const grant = fullGrant("superadmin");
     keys.add(transaction, key, { orgId: FIRST_ORG, name: "First key", grant, expiresAt: null });
+    addSample(transaction, sites, pages);
     if (await store.commit(transaction)) return key;
     // Another node won, and its secret key must be this one's too.
     await upgrade(store, sealer);
@@ -120,21 +159,23 @@ export async function startService(surroundings: Surroundings): Promise<Service>
     firstKey: await setUp(),
     fetch: (request, info) => http.fetch(request, info),
     async deliveryTick(): Promise<void> {
-      await keyNotices.wake();
-      await dispatcher.tick();
+      await Promise.all([keyNotices.wake().then(() => dispatcher.tick()), courier.tick()]);
     },
     async purgeTick(): Promise<void> {
-      await Promise.all(purges.map((purge) => purge.wake()));
+      await Promise.all(recordPurges.map((purge) => purge.wake()));
+      await filePurge.wake();
     },
     async stop(graceMs: number): Promise<void> {
       stopping.abort();
-      const stopped = Promise.all([dispatcher, keyNotices, ...purges].map((part) => part.stop()));
+      const workers = [dispatcher, courier, keyNotices, filePurge, ...recordPurges];
+      const stopped = Promise.all(workers.map((worker) => worker.stop()));
       if (graceMs > 0) await within<unknown>(clock, graceMs, stopped, () => {});
+      mailer.close();
       await platform.outbound.close();
       await stopped;
     },
   };
-  keyNotices.wake();
-  dispatcher.tick();
+  if (config.dev) await acceptSample(platform);
+  service.deliveryTick();
   return service;
 }

@@ -1,7 +1,9 @@
 import { type Service, startService } from "../app.ts";
 import type { Config } from "../config.ts";
+import { SAMPLE_PATH } from "../forms/definitions/sample.ts";
 import { SECOND, systemClock, within } from "../platform/clock.ts";
 import { OperatorError } from "../platform/errors.ts";
+import { openFiles } from "../platform/files/open_files.ts";
 import { resolveWithSystem } from "../platform/outbound/targets.ts";
 import { openStorage } from "../platform/store/storage.ts";
 import { standardLogger } from "./output.ts";
@@ -27,7 +29,8 @@ export async function serve(config: Config, ticks: Ticks): Promise<void> {
   const address = addressOf(server.addr);
   const publicUrl = config.publicUrl ?? address;
   const world = { clock, log, random: Math.random, resolveHost: resolveWithSystem };
-  const service = await startService({ ...world, config, publicUrl, storage });
+  const files = openFiles(config.bucket, storage.folder, clock);
+  const service = await startService({ ...world, config, publicUrl, storage, files });
   starting.resolve(ticks.service = service);
   console.log("%s", greeting(config, address, service));
 
@@ -69,6 +72,9 @@ function greeting(config: Config, address: string, { firstKey }: Service): strin
   if (firstKey !== null) {
     const key = config.adminKey ? "the one in POSTERN_ADMIN_KEY" : `${firstKey}  (shown only now)`;
     lines.push(`  API key:  ${key}`);
+  }
+  if (firstKey !== null || config.dev) {
+    lines.push(`  Form:     ${config.publicUrl ?? address}${SAMPLE_PATH}`);
   }
   return lines.join("\n");
 }

@@ -1,6 +1,8 @@
 import { type Service, startService } from "../../src/app.ts";
 import { type Env, readConfig } from "../../src/config.ts";
 import { type Clock, systemClock } from "../../src/platform/clock.ts";
+import type { FileStore } from "../../src/platform/files/file_store.ts";
+import { openFiles } from "../../src/platform/files/open_files.ts";
 import { createLogger, type LogRecord } from "../../src/platform/log.ts";
 import { openStorage, type Storage } from "../../src/platform/store/storage.ts";
 import { Api } from "./api.ts";
@@ -17,6 +19,8 @@ export interface AppOptions {
   random?: () => number;
   /** Stands between the service and its real KV file, to watch or break it. */
   wrapKv?: (kv: Deno.Kv) => Deno.Kv;
+  /** The same for its real file store. */
+  wrapFiles?: (files: FileStore) => FileStore | null;
   /** Times the store's deadlines. Real by default, so that a jump of days is no store timeout. */
   storeClock?: Clock;
 }
@@ -48,7 +52,8 @@ export class TestApp {
 
   /** Starts again on the same data folder, with any of the options replaced. */
   async start(changes: AppOptions = {}) {
-    const { env, dev, random, wrapKv, storeClock } = this.options = { ...this.options, ...changes };
+    const { env, dev, random, wrapKv, wrapFiles = (files: FileStore) => files, storeClock } = this
+      .options = { ...this.options, ...changes };
     const config = readConfig({
       POSTERN_DATA: this.folder,
       POSTERN_ADMIN_KEY: ADMIN_KEY,
@@ -71,6 +76,7 @@ export class TestApp {
       config,
       publicUrl: config.publicUrl ?? this.url,
       storage: this.storage,
+      files: wrapFiles(openFiles(config.bucket, this.storage.folder, systemClock)!),
       clock: this.clock,
       random: random ?? (() => 0),
       resolveHost: (name) =>

@@ -1,0 +1,167 @@
+import { z } from "zod";
+import { shortText } from "../../platform/http/validation.ts";
+import { MAX_FILE_BYTES, MAX_FILES, unknownFormat } from "../attachments/formats.ts";
+
+export const slug = z.string().regex(
+  /^[a-z0-9][a-z0-9_-]{0,62}$/,
+  "Use up to 63 lower-case letters, digits, hyphens and underscores, such as contact-us",
+);
+
+/** A language tag in its usual spelling, so that `en_us` and `en-US` are one locale. */
+export function normalLocale(text: string): string | null {
+  const tag = text.trim().replaceAll("_", "-");
+  if (!/^[a-z]{2,3}(-[a-z]{4})?(-[a-z]{2}|-\d{3})?$/i.test(tag)) return null;
+  return tag.toLowerCase()
+    .replace(/-[a-z]{4}\b/, (script) => script.slice(0, 2).toUpperCase() + script.slice(2))
+    .replace(/-[a-z]{2}$/, (region) => region.toUpperCase());
+}
+
+export const locale = z.string()
+  .refine((text) => normalLocale(text) !== null, "Use a language tag such as en, th or pt-BR")
+  .transform((text) => normalLocale(text)!);
+
+const CAPTCHA_TOKENS = [
+  "g-recaptcha-response",
+  "h-captcha-response",
+  "cf-turnstile-response",
+  "frc-captcha-solution",
+  "frc-captcha-response",
+  "altcha",
+];
+
+/** Names that a browser or a widget adds to a form, and that are no answer of the visitor's. */
+export function isControlName(name: string): boolean {
+  return name.startsWith("_") || /^submit(\.[xy])?$/i.test(name) || CAPTCHA_TOKENS.includes(name);
+}
+
+const fieldName = z.string().trim()
+  .regex(
+    /^[\p{L}\p{N}][\p{L}\p{M}\p{N}_.:\[\] -]{0,63}(?<!\[\])$/u,
+    "Use up to 64 letters, digits, spaces, dots, hyphens and underscores, starting with a letter or digit",
+  )
+  .refine((name) => !isControlName(name), "This name is reserved. Choose another");
+
+const common = {
+  name: fieldName,
+  label: shortText(300),
+  required: z.boolean().optional(),
+  help: z.string().trim().max(500).optional(),
+};
+
+const length = z.int().min(1).max(256 * 1024).optional();
+const typed = { ...common, placeholder: z.string().trim().max(200).optional() };
+
+const options = z.array(
+  z.union([shortText(300), z.strictObject({ value: shortText(300), label: shortText(300) })], {
+    error: "Give each option as text, or as {value, label}",
+  }),
+).min(1).max(500);
+
+const accept = z.string().trim().max(1000).superRefine((text, context) => {
+  const message = unknownFormat(text);
+  if (message) context.addIssue({ code: "custom", message });
+});
+
+const field = z.discriminatedUnion("type", [
+  z.strictObject({
+    ...typed,
+    type: z.enum(["text", "textarea", "email", "tel", "url"]),
+    min_length: length,
+    max_length: length,
+  }),
+  z.strictObject({
+    ...typed,
+    type: z.literal("number"),
+    min: z.number().optional(),
+    max: z.number().optional(),
+  }),
+  z.strictObject({
+    ...common,
+    type: z.literal("date"),
+    min: z.iso.date().optional(),
+    max: z.iso.date().optional(),
+  }),
+  z.strictObject({ ...common, type: z.enum(["select", "radio", "checkboxes"]), options }),
+  z.strictObject({ ...common, type: z.literal("checkbox") }),
+  z.strictObject({
+    ...common,
+    type: z.literal("file"),
+    accept: accept.optional(),
+    max_files: z.int().min(1).max(MAX_FILES).optional(),
+    max_bytes: z.int().min(1).max(MAX_FILE_BYTES).optional(),
+  }),
+]).superRefine((field, context) => {
+  const refuse = (name: string, message: string): void =>
+    context.addIssue({ code: "custom", path: [name], message });
+  if ("min" in field && field.min! > field.max!) refuse("min", "This is above the maximum");
+  if ("min_length" in field && field.min_length! > field.max_length!) {
+    refuse("min_length", "This is above the maximum length");
+  }
+  const values = "options" in field ? optionsOf(field).map(({ value }) => value) : [];
+  if (new Set(values).size < values.length) refuse("options", "List each option once");
+});
+
+/** Refuses a list in which two items have the same `property`. */
+export function distinct<Property extends string>(
+  property: Property,
+): (items: Record<Property, unknown>[], context: z.RefinementCtx) => void {
+  return (items, context) => {
+    const seen = new Set<unknown>();
+    for (const [index, item] of items.entries()) {
+      if (seen.has(item[property])) {
+        const message = `Another one has this ${property} already`;
+        context.addIssue({ code: "custom", path: [index, property], message });
+      }
+      seen.add(item[property]);
+    }
+  };
+}
+
+const redirect = z.string().trim().max(2000).refine(
+  (text) => /^(https?:\/\/|\/(?![/\\]))\S*$/i.test(text) && URL.canParse(text, "https://localhost"),
+  "Give a full https:// address, or a path that starts with /",
+);
+
+const section = z.strictObject({
+  id: slug,
+  fields: z.array(field).min(1, "Add at least one field").max(100).superRefine(distinct("name")),
+  consent: z.strictObject({ label: shortText(1000), required: z.boolean().optional() }).nullish(),
+  submit_label: z.string().trim().max(100).nullish(),
+  confirmation: z.string().trim().max(2000).nullish(),
+  redirect: redirect.nullish(),
+});
+
+export const pageContent = z.strictObject({
+  title: shortText(200),
+  sections: z.array(section).max(20).superRefine(distinct("id")),
+}).meta({ id: "Page" });
+
+export type PageContent = z.output<typeof pageContent>;
+export type Section = z.output<typeof section>;
+export type Field = z.output<typeof field>;
+export type FileField = Extract<Field, { type: "file" }>;
+
+export interface Option {
+  value: string;
+  label: string;
+}
+
+export function optionsOf(field: { options: (string | Option)[] }): Option[] {
+  return field.options.map((option) =>
+    typeof option === "string" ? { value: option, label: option } : option
+  );
+}
+
+/** Where a form is found. */
+export interface FormAddress {
+  site: string;
+  page: string;
+  section: string;
+  locale: string;
+}
+
+/** A form as visitors meet it. */
+export interface Form extends FormAddress {
+  title: string;
+  definition: Section;
+}

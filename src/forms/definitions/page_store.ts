@@ -1,0 +1,69 @@
+import { KIB, toBytes, toText } from "../../platform/bytes.ts";
+import { tooLarge } from "../../platform/errors.ts";
+import type { Store } from "../../platform/store/store.ts";
+import type { Key } from "../../platform/store/transaction.ts";
+import type { Form, FormAddress, PageContent } from "./page.ts";
+
+/** Keeps a version of a page within one stored value. */
+const MAX_PAGE_BYTES = 56 * KIB;
+
+export type PageAddress = Omit<FormAddress, "section">;
+
+export interface PageVersion {
+  page: string;
+  locale: string;
+  /** `PageContent` as JSON. */
+  content: Uint8Array;
+  savedAt: number;
+}
+
+export interface Draft extends PageVersion {
+  /** Of the version last published, even if that has been taken down. Null before the first. */
+  publishedSections: string[] | null;
+}
+
+export const draftsPrefix = (site: string): Key => ["page_draft", site];
+export const livePrefix = (site: string): Key => ["page_live", site];
+export const draftKey = (
+  { site, page, locale }: PageAddress,
+): Key => [...draftsPrefix(site), page, locale];
+export const liveKey = (
+  { site, page, locale }: PageAddress,
+): Key => [...livePrefix(site), page, locale];
+
+export function encodePage(content: PageContent): Uint8Array {
+  const bytes = toBytes(JSON.stringify(content));
+  if (bytes.length <= MAX_PAGE_BYTES) return bytes;
+  throw tooLarge(
+    `The page "${content.title}" is over 56 KiB. Move some of its forms to another page.`,
+  );
+}
+
+export function decodePage({ content }: PageVersion): PageContent {
+  return JSON.parse(toText(content));
+}
+
+function formsOf(site: string, version: PageVersion): Form[] {
+  const { page, locale } = version;
+  const { title, sections } = decodePage(version);
+  return sections.map((definition) => ({
+    site,
+    page,
+    locale,
+    section: definition.id,
+    title,
+    definition,
+  }));
+}
+
+export async function liveForm(store: Store, address: FormAddress): Promise<Form | null> {
+  const live = await store.value<PageVersion>(liveKey(address));
+  return live &&
+    (formsOf(address.site, live).find(({ section }) => section === address.section) ?? null);
+}
+
+/** Every published form of a site, once for each locale. */
+export async function liveForms(store: Store, site: string): Promise<Form[]> {
+  const entries = await Array.fromAsync(store.scan<PageVersion>(livePrefix(site)));
+  return entries.flatMap(({ value }) => formsOf(site, value));
+}

@@ -1,0 +1,48 @@
+import { FIRST_ORG } from "../../access/orgs.ts";
+import type { Platform } from "../../platform/platform.ts";
+import type { Transaction } from "../../platform/store/transaction.ts";
+import { readSettings, writeSettings } from "../settings/settings.ts";
+import type { FormAddress, PageContent } from "./page.ts";
+import type { Pages } from "./pages.ts";
+import type { Sites } from "./sites.ts";
+
+/** The form that a new installation starts with. */
+const SAMPLE_FORM: FormAddress = {
+  site: "default",
+  page: "contact",
+  section: "main",
+  locale: "en",
+};
+
+const SAMPLE_PAGE: PageContent = {
+  title: "Contact us",
+  sections: [{
+    id: SAMPLE_FORM.section,
+    fields: [
+      { name: "name", label: "Name", type: "text", required: true, max_length: 200 },
+      { name: "email", label: "Email", type: "email", required: true },
+      { name: "message", label: "Message", type: "textarea", required: true, max_length: 10_000 },
+    ],
+  }],
+};
+
+export const SAMPLE_PATH =
+  `/v1/interactions/${SAMPLE_FORM.site}/${SAMPLE_FORM.page}/${SAMPLE_FORM.section}`;
+
+export function addSample(transaction: Transaction, sites: Sites, pages: Pages): void {
+  sites.add(transaction, FIRST_ORG, { id: SAMPLE_FORM.site, name: "Default" });
+  pages.write(transaction, SAMPLE_FORM, SAMPLE_PAGE, null, SAMPLE_PAGE);
+}
+
+/** Switches the sample's site to accepting, unless its owner has already saved settings. */
+export function acceptSample(parts: Pick<Platform, "store" | "sealer">): Promise<void> {
+  return parts.store.transact(async (transaction) => {
+    const settings = await readSettings(parts, SAMPLE_FORM.site, transaction);
+    if (settings.revision > 0) return;
+    await writeSettings(parts, transaction, SAMPLE_FORM.site, {
+      ...settings,
+      revision: 1,
+      accepting: true,
+    });
+  });
+}

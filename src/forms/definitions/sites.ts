@@ -1,0 +1,149 @@
+import { z } from "zod";
+import { type Actor, requireScope } from "../../access/actor.ts";
+import type { Scope } from "../../access/grants.ts";
+import { isoTime } from "../../platform/clock.ts";
+import { ApiError, forbidden, notFound } from "../../platform/errors.ts";
+import { type Page, type PageQuery, readPage } from "../../platform/http/paging.ts";
+import { shortText, timestamp } from "../../platform/http/validation.ts";
+import type { Platform } from "../../platform/platform.ts";
+import { Signal } from "../../platform/signal.ts";
+import type { Key, Transaction } from "../../platform/store/transaction.ts";
+import { locale, slug } from "./page.ts";
+
+export interface Site {
+  id: string;
+  orgId: number;
+  name: string;
+  /** Empty lets any site post. */
+  origins: string[];
+  defaultLocale: string;
+  fromName: string | null;
+  enabled: boolean;
+  createdAt: number;
+}
+
+const origin = z.string().trim().max(250)
+  .refine(
+    (text) => /^https?:\/\/[^*\s]+$/i.test(text) && URL.canParse(text),
+    "Give an origin with its scheme and no wildcard, such as https://www.example.com",
+  )
+  .transform((text) => new URL(text).origin);
+
+export const siteInput = z.strictObject({
+  id: slug,
+  name: shortText(100),
+  origins: z.array(origin).max(50).nullish().describe("The sites that may post. Empty means any."),
+  default_locale: locale.optional(),
+  from_name: z.string().trim().max(100).nullish().describe(
+    "The sender's name in this site's mail.",
+  ),
+});
+export type SiteInput = z.output<typeof siteInput>;
+
+export const siteChange = siteInput.omit({ id: true }).partial().extend({
+  enabled: z.boolean().optional(),
+});
+export type SiteChange = z.output<typeof siteChange>;
+
+export const siteView = z.object({
+  id: z.string(),
+  org_id: z.int(),
+  name: z.string(),
+  origins: z.array(z.string()),
+  default_locale: z.string(),
+  from_name: z.string().nullable(),
+  enabled: z.boolean(),
+  created_at: timestamp,
+}).meta({ id: "Site" });
+export type SiteView = z.output<typeof siteView>;
+
+export const siteKey = (id: string): Key => ["site", id];
+const orgSitesPrefix = (orgId: number): Key => ["org_site", orgId];
+
+export class Sites {
+  readonly changed = new Signal<string>();
+
+  constructor(private readonly platform: Pick<Platform, "store" | "clock">) {}
+
+  /** For visitors and the service's own use: nothing is checked. */
+  find(id: string): Promise<Site | null> {
+    return this.platform.store.value<Site>(siteKey(id));
+  }
+
+  /** The site, if the actor may use `scope` on it. Any other is as good as unknown. */
+  async admit(actor: Actor, id: string, scope: Scope): Promise<Site> {
+    requireScope(actor, scope);
+    return reachable(actor, await this.find(id));
+  }
+
+  /** Writes a site with no check of who asks, or that the id is free. */
+  add(transaction: Transaction, orgId: number, { id, ...input }: SiteInput): Site {
+    const createdAt = this.platform.clock.now();
+    const defaults = { origins: [], defaultLocale: "en", fromName: null, enabled: true };
+    return save(transaction, { id, orgId, name: input.name, createdAt, ...defaults }, input);
+  }
+
+  create(actor: Actor, input: SiteInput): Promise<SiteView> {
+    requireScope(actor, "site:infra");
+    if (actor.sites?.includes(input.id) === false) {
+      throw forbidden("Your access is limited to other sites, so you cannot create this one.");
+    }
+    return this.platform.store.transact(async (transaction) => {
+      if (await transaction.read(siteKey(input.id))) {
+        throw new ApiError(409, "sites.id_taken", `The id ${input.id} is taken. Choose another.`);
+      }
+      return viewSite(this.add(transaction, actor.orgId, input));
+    });
+  }
+
+  /** Editors need the list too, to find their pages. A page can be short. */
+  async list(actor: Actor, query: PageQuery, scope: Scope = "site:infra"): Promise<Page<SiteView>> {
+    requireScope(actor, scope);
+    const page = await readPage<Site>(this.platform.store, orgSitesPrefix(actor.orgId), query);
+    return { ...page, data: page.data.filter((site) => reaches(actor, site)).map(viewSite) };
+  }
+
+  async update(actor: Actor, id: string, change: SiteChange): Promise<SiteView> {
+    requireScope(actor, "site:infra");
+    const site = await this.platform.store.transact(async (transaction) =>
+      save(transaction, reachable(actor, await transaction.read<Site>(siteKey(id))), change)
+    );
+    this.changed.emit(id);
+    return viewSite(site);
+  }
+}
+
+function reaches(actor: Actor, site: Site): boolean {
+  return site.orgId === actor.orgId && (actor.sites?.includes(site.id) ?? true);
+}
+
+function reachable(actor: Actor, site: Site | null): Site {
+  if (site === null || !reaches(actor, site)) throw notFound("site");
+  return site;
+}
+
+function save(transaction: Transaction, before: Site, change: SiteChange): Site {
+  const site: Site = {
+    ...before,
+    name: change.name ?? before.name,
+    origins: change.origins === undefined ? before.origins : [...new Set(change.origins)],
+    defaultLocale: change.default_locale ?? before.defaultLocale,
+    fromName: change.from_name === undefined ? before.fromName : change.from_name || null,
+    enabled: change.enabled ?? before.enabled,
+  };
+  transaction.set(siteKey(site.id), site).set([...orgSitesPrefix(site.orgId), site.id], site);
+  return site;
+}
+
+export function viewSite(site: Site): SiteView {
+  return {
+    id: site.id,
+    org_id: site.orgId,
+    name: site.name,
+    origins: site.origins,
+    default_locale: site.defaultLocale,
+    from_name: site.fromName,
+    enabled: site.enabled,
+    created_at: isoTime(site.createdAt),
+  };
+}

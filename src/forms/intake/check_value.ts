@@ -1,0 +1,118 @@
+import { z } from "zod";
+import type { FieldError } from "../../platform/errors.ts";
+import { normalEmail } from "../../platform/mail/address.ts";
+import { type Field, type FileField, type Option, optionsOf } from "../definitions/page.ts";
+import type { Messages } from "../messages.ts";
+import { isTicked } from "./post.ts";
+
+export type Checked<T> = { value: T; error?: never } | { value?: never; error: FieldError };
+
+export function refusal(code: string, message: string): { error: FieldError } {
+  return { error: { code, message } };
+}
+
+const MAX_OPTIONS_NAMED = 12;
+const isoDate = z.iso.date();
+
+/** The value to store for a field, given what was sent under its name. */
+export function checkValue(
+  field: Exclude<Field, FileField>,
+  sent: string[],
+  say: Messages,
+): Checked<string | boolean> {
+  if (field.type === "checkbox") {
+    const value = isTicked(sent);
+    if (value === null) return refusal("invalid_value", say.invalidTick);
+    return field.required && !value ? refusal("required", say.mustTick) : { value };
+  }
+  const [text, ...others] = new Set(sent);
+  if (text === undefined) {
+    return field.required
+      ? refusal("required", "options" in field ? say.mustChoose : say.required)
+      : { value: "" };
+  }
+  if (others.length > 0 && field.type !== "checkboxes") {
+    return refusal("too_many_values", say.oneValue);
+  }
+  if ("options" in field) return checkOptions(optionsOf(field), [text, ...others], say);
+  if (field.type === "number") return checkNumber(plainDigits(text), field, say);
+  if (field.type === "date") return checkDate(plainDigits(text), field, say);
+
+  const { length } = [...text];
+  if (length > (field.max_length ?? Infinity)) {
+    return refusal("too_long", say.tooLong(field.max_length!, length));
+  }
+  if (length < (field.min_length ?? 0)) {
+    return refusal("too_short", say.tooShort(field.min_length!));
+  }
+  if (field.type === "email") {
+    return orRefusal(normalEmail(text), "invalid_email", say.invalidEmail);
+  }
+  if (field.type === "url") return orRefusal(normalUrl(text), "invalid_url", say.invalidUrl);
+  if (field.type === "tel") return orRefusal(normalTel(text), "invalid_tel", say.invalidTel);
+  return { value: text };
+}
+
+function orRefusal(value: string | null, code: string, message: string): Checked<string> {
+  return value === null ? refusal(code, message) : { value };
+}
+
+/** Thai and full-width keyboards have digits of their own. */
+function plainDigits(text: string): string {
+  return text.normalize("NFKC").replace(/[๐-๙]/g, (digit) => String(digit.charCodeAt(0) - 0x0e50))
+    .replace("−", "-");
+}
+
+function checkOptions(options: Option[], sent: string[], say: Messages): Checked<string> {
+  const chosen = new Set(sent.map((text) => text.normalize()));
+  const values = options.map(({ value }) => value).filter((value) =>
+    chosen.delete(value.normalize())
+  );
+  if (chosen.size === 0) return { value: values.join(", ") };
+  const named = options.slice(0, MAX_OPTIONS_NAMED).map(({ value }) => value);
+  return refusal(
+    "invalid_option",
+    say.invalidOption([...named, ...options[MAX_OPTIONS_NAMED] ? ["…"] : []].join(", ")),
+  );
+}
+
+/** A comma is refused: `1,250` is two different numbers in different countries. */
+function checkNumber(
+  text: string,
+  { min, max }: { min?: number; max?: number },
+  say: Messages,
+): Checked<string> {
+  const number = Number(text);
+  if (!Number.isFinite(number) || !/^[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?$/i.test(text)) {
+    return refusal("invalid_number", say.invalidNumber);
+  }
+  if (number < (min ?? -Infinity)) return refusal("too_small", say.below(String(min)));
+  if (number > (max ?? Infinity)) return refusal("too_big", say.above(String(max)));
+  return { value: text.replace(/^\+/, "") };
+}
+
+function checkDate(
+  text: string,
+  { min, max }: { min?: string; max?: string },
+  say: Messages,
+): Checked<string> {
+  if (!isoDate.safeParse(text).success) return refusal("invalid_date", say.invalidDate);
+  if (min && text < min) return refusal("too_small", say.dateBefore(min));
+  if (max && text > max) return refusal("too_big", say.dateAfter(max));
+  return { value: text };
+}
+
+/** People leave out `https://`. */
+function normalUrl(text: string): string | null {
+  const full = /^https?:\/\//i.test(text) ? text : `https://${text}`;
+  const url = /\s/.test(text) ? null : URL.parse(full);
+  return url?.hostname.includes(".") && url.username === "" ? full : null;
+}
+
+function normalTel(text: string): string | null {
+  // Contact apps wrap a copied number in invisible direction marks.
+  const plain = plainDigits(text).replace(/\p{Cf}/gu, "");
+  const digits = plain.replace(/\D/g, "").length;
+  const rest = plain.replace(/ext|x|ต่อ/i, "");
+  return digits >= 3 && digits <= 25 && /^[\d\p{Pd} +().,/#*]+$/u.test(rest) ? plain : null;
+}

@@ -1,0 +1,85 @@
+import { Buffer } from "node:buffer";
+import { KIB } from "../../platform/bytes.ts";
+import { tooLarge } from "../../platform/errors.ts";
+import { sha256 } from "../../platform/sealing.ts";
+import { isControlName } from "../definitions/page.ts";
+
+export const MAX_TEXT_BYTES = 256 * KIB;
+/** Far more than a form can have, and few enough that refusing each by name stays cheap. */
+const MAX_ENTRIES = 5000;
+
+export interface Upload {
+  name: string;
+  size: number;
+  /** Null for a file past a limit, which is counted and not kept. */
+  bytes: Uint8Array | null;
+}
+
+const TICKED = new Set(["on", "true", "1", "yes"]);
+const UNTICKED = new Set(["off", "false", "0", "no"]);
+
+/** A page may send a hidden "0" beside its box, so any tick wins. Null for other words. */
+export function isTicked(values: string[]): boolean | null {
+  const words = values.map((value) => value.toLowerCase());
+  if (words.some((word) => TICKED.has(word))) return true;
+  return words.every((word) => UNTICKED.has(word)) ? false : null;
+}
+
+/** What a visitor sent, cleaned as far as it can be without knowing the form. Blanks are absent. */
+export class Post {
+  readonly values = new Map<string, string[]>();
+  readonly files = new Map<string, Upload[]>();
+  /** Names whose JSON value was an object, or a list with one in it. */
+  readonly nested = new Set<string>();
+  readonly #controls = new Map<string, string[]>();
+  #entries = 0;
+  textBytes = 0;
+
+  addText(rawName: string, rawValue: string): void {
+    const name = this.#admit(rawName);
+    const value = rawValue.replace(/\r\n?/g, "\n").trim().toWellFormed();
+    if (value === "") return;
+    if (isControlName(name)) return append(this.#controls, name, value);
+    this.textBytes += Buffer.byteLength(value);
+    append(this.values, name, value);
+  }
+
+  addFile(rawName: string, upload: Upload): void {
+    const name = this.#admit(rawName);
+    if (!isControlName(name)) append(this.files, name, upload);
+  }
+
+  addNested(rawName: string): void {
+    const name = this.#admit(rawName);
+    if (!isControlName(name)) this.nested.add(name);
+  }
+
+  control(name: `_${string}`): string | null {
+    return this.#controls.get(name)?.at(-1) ?? null;
+  }
+
+  get consent(): boolean {
+    return isTicked(this.#controls.get("_consent") ?? []) === true;
+  }
+
+  /** Equal for posts that say the same, whatever their encoding and the order of their fields. */
+  get identity(): unknown {
+    const byName = <T>(map: Map<string, T>): [string, T][] =>
+      [...map].sort(([a], [b]) => a < b ? -1 : 1);
+    const files = byName(this.files)
+      .map(([name, uploads]) => [name, uploads.map(({ bytes }) => bytes && sha256(bytes))]);
+    return [this.consent, byName(this.values), files, [...this.nested]];
+  }
+
+  #admit(name: string): string {
+    if (++this.#entries > MAX_ENTRIES) {
+      throw tooLarge(`A form can send at most ${MAX_ENTRIES} values.`);
+    }
+    return name.trim().replace(/\[\]$/, "");
+  }
+}
+
+function append<T>(map: Map<string, T[]>, name: string, item: T): void {
+  if (map.has(name)) map.get(name)!.push(item);
+  else map.set(name, [item]);
+}

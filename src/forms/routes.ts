@@ -1,0 +1,190 @@
+import { z } from "zod";
+import { type ApiRoute, route } from "../access/api_route.ts";
+import { KIB, MIB } from "../platform/bytes.ts";
+import { pageLimit, pageOf, pageQuery, slicePage } from "../platform/http/paging.ts";
+import { pageContent } from "./definitions/page.ts";
+import { type Pages, pageView, siteExport } from "./definitions/pages.ts";
+import { siteChange, siteInput, type Sites, siteView } from "./definitions/sites.ts";
+import type { FormSettings, TaggedSettings } from "./settings/form_settings.ts";
+import { settingsInput, settingsView } from "./settings/schemas.ts";
+import { downloadResponse } from "./submissions/download.ts";
+import type { Submissions } from "./submissions/submissions.ts";
+import { formDeliveryView, receiptView, submissionView } from "./submissions/views.ts";
+
+export function siteRoutes(sites: Sites, formSettings: FormSettings): ApiRoute[] {
+  const scope = "site:infra";
+  const withEtag = ({ settings, etag }: TaggedSettings): Response =>
+    Response.json(settings, { headers: { etag } });
+  return [
+    route({
+      method: "POST",
+      path: "/v1/sites",
+      summary: "Create a site",
+      scope,
+      body: siteInput,
+      status: 201,
+      answer: siteView,
+      handle: ({ actor, body }) => sites.create(actor, body),
+    }),
+    route({
+      method: "GET",
+      path: "/v1/sites",
+      summary: "List sites",
+      scope,
+      query: pageQuery,
+      answer: pageOf(siteView),
+      handle: ({ actor, query }) => sites.list(actor, query),
+    }),
+    route({
+      method: "PATCH",
+      path: "/v1/sites/:site",
+      summary: "Change a site",
+      scope,
+      body: siteChange,
+      answer: siteView,
+      handle: ({ actor, params, body }) => sites.update(actor, params.site, body),
+    }),
+    route({
+      method: "GET",
+      path: "/v1/sites/:site/form-settings",
+      summary: "Read a site's form settings",
+      scope,
+      answer: settingsView,
+      handle: ({ actor, params }) => formSettings.get(actor, params.site).then(withEtag),
+    }),
+    route({
+      method: "PUT",
+      path: "/v1/sites/:site/form-settings",
+      summary: "Save a site's form settings",
+      scope,
+      body: settingsInput,
+      maxBytes: 256 * KIB,
+      answer: settingsView,
+      handle: ({ actor, params, body, headers }) =>
+        formSettings.save(actor, params.site, body, headers.get("if-match")).then(withEtag),
+    }),
+  ];
+}
+
+export function pageRoutes(pages: Pages): ApiRoute[] {
+  const scope = "forms:edit";
+  return [
+    route({
+      method: "GET",
+      path: "/v1/sites/:site/pages",
+      summary: "List a site's pages",
+      scope,
+      query: pageQuery,
+      answer: pageOf(pageView),
+      handle: async ({ actor, params, query }) =>
+        slicePage(
+          await pages.list(actor, params.site),
+          query,
+          ({ page, locale }) => `${page}!${locale}`,
+        ),
+    }),
+    route({
+      method: "GET",
+      path: "/v1/sites/:site/pages/:page/:locale",
+      summary: "Read a page's draft",
+      scope,
+      answer: pageView,
+      handle: ({ actor, params }) => pages.get(actor, params),
+    }),
+    route({
+      method: "PUT",
+      path: "/v1/sites/:site/pages/:page/:locale",
+      summary: "Save a page's draft",
+      scope,
+      body: pageContent,
+      maxBytes: 256 * KIB,
+      answer: pageView,
+      handle: ({ actor, params, body }) => pages.save(actor, params, body),
+    }),
+    route({
+      method: "POST",
+      path: "/v1/sites/:site/pages/:page/:locale/publish",
+      summary: "Make a page's draft live",
+      scope,
+      answer: pageView,
+      handle: ({ actor, params }) => pages.publish(actor, params),
+    }),
+    route({
+      method: "DELETE",
+      path: "/v1/sites/:site/pages/:page/:locale/publish",
+      summary: "Take a page down",
+      scope,
+      status: 204,
+      handle: ({ actor, params }) => pages.unpublish(actor, params),
+    }),
+    route({
+      method: "GET",
+      path: "/v1/sites/:site/export",
+      summary: "Export a site's pages",
+      scope,
+      answer: siteExport,
+      handle: ({ actor, params }) => pages.export(actor, params.site),
+    }),
+    route({
+      method: "POST",
+      path: "/v1/sites/:site/import",
+      summary: "Import pages into a site",
+      scope,
+      body: siteExport,
+      maxBytes: 24 * MIB,
+      answer: z.object({ data: z.array(pageView) }),
+      handle: async ({ actor, params, body }) => ({
+        data: await pages.import(actor, params.site, body),
+      }),
+    }),
+  ];
+}
+
+export function submissionRoutes(submissions: Submissions): ApiRoute[] {
+  const scope = "site:infra";
+  return [
+    route({
+      method: "GET",
+      path: "/v1/sites/:site/submissions",
+      summary: "List receipts, newest first",
+      scope,
+      query: pageQuery.extend({ limit: pageLimit(50) }),
+      answer: pageOf(receiptView),
+      handle: ({ actor, params, query }) => submissions.list(actor, params.site, query),
+    }),
+    route({
+      method: "GET",
+      path: "/v1/sites/:site/submissions/:receipt",
+      summary: "Read a submission",
+      scope,
+      answer: submissionView,
+      handle: ({ actor, params }) => submissions.get(actor, params.site, params.receipt),
+    }),
+    route({
+      method: "GET",
+      path: "/v1/sites/:site/submissions/:receipt/attachments/:id",
+      summary: "Download an attachment",
+      scope,
+      handle: ({ actor, params: { site, receipt, id } }) =>
+        submissions.download(actor, site, receipt, id).then(downloadResponse),
+    }),
+    route({
+      method: "POST",
+      path: "/v1/sites/:site/submissions/:receipt/deliveries/:id/retry",
+      summary: "Send a failed delivery again",
+      scope,
+      status: 202,
+      answer: formDeliveryView,
+      handle: ({ actor, params: { site, receipt, id } }) =>
+        submissions.retry(actor, site, receipt, id),
+    }),
+    route({
+      method: "DELETE",
+      path: "/v1/sites/:site/submissions/:receipt/values",
+      summary: "Erase a submission's values and files",
+      scope,
+      status: 204,
+      handle: ({ actor, params }) => submissions.erase(actor, params.site, params.receipt),
+    }),
+  ];
+}

@@ -1,0 +1,63 @@
+import type { Actor } from "../../access/actor.ts";
+import type { Orgs } from "../../access/orgs.ts";
+import { ApiError } from "../../platform/errors.ts";
+import type { Platform } from "../../platform/platform.ts";
+import type { Form } from "../definitions/page.ts";
+import { liveForms } from "../definitions/page_store.ts";
+import type { Sites } from "../definitions/sites.ts";
+import { Revision } from "./revision.ts";
+import { type SettingsInput, type SettingsView, viewSettings } from "./schemas.ts";
+import { readSettings, type Settings, writeSettings } from "./settings.ts";
+
+export interface TaggedSettings {
+  settings: SettingsView;
+  etag: string;
+}
+
+/** Reading and saving where a site's submissions go. */
+export class FormSettings {
+  constructor(private readonly parts: Platform & { sites: Sites; orgs: Orgs }) {}
+
+  async get(actor: Actor, site: string): Promise<TaggedSettings> {
+    await this.parts.sites.admit(actor, site, "site:infra");
+    return tagged(await readSettings(this.parts, site));
+  }
+
+  /** The forms that can be given an entry, once for each locale. */
+  async publishedForms(actor: Actor, site: string): Promise<Form[]> {
+    await this.parts.sites.admit(actor, site, "site:infra");
+    return liveForms(this.parts.store, site);
+  }
+
+  async save(
+    actor: Actor,
+    site: string,
+    input: SettingsInput,
+    ifMatch: string | null,
+  ): Promise<TaggedSettings> {
+    const { store, orgs, outbound, newId } = this.parts;
+    const published = await this.publishedForms(actor, site);
+    const targets = outbound.targets((await orgs.get(actor.orgId)).privateNetworks);
+    return store.transact(async (transaction) => {
+      const saved = await readSettings(this.parts, site, transaction);
+      if (ifMatch !== null && !matches(ifMatch, saved)) {
+        const message =
+          "Someone changed these settings after you read them. Read them again, then save.";
+        throw new ApiError(412, "precondition_failed", message);
+      }
+      const next = await new Revision(saved, published, targets, newId).apply(input);
+      await writeSettings(this.parts, transaction, site, next);
+      return tagged(next);
+    });
+  }
+}
+
+function tagged(settings: Settings): TaggedSettings {
+  return { settings: viewSettings(settings), etag: `"${settings.revision}"` };
+}
+
+/** A compressing proxy weakens the tag, and people leave out its quotes. */
+function matches(ifMatch: string, { revision }: Settings): boolean {
+  const tags = ifMatch.split(",").map((tag) => tag.trim().replace(/^W\/|"/g, ""));
+  return tags.includes("*") || tags.includes(String(revision));
+}

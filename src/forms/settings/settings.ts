@@ -1,0 +1,113 @@
+import type { Platform } from "../../platform/platform.ts";
+import {
+  type Chunked,
+  deleteChunks,
+  readChunks,
+  writeChunks,
+} from "../../platform/store/chunks.ts";
+import type { Key, Transaction } from "../../platform/store/transaction.ts";
+
+export interface MailText {
+  subject?: string;
+  template?: string;
+}
+
+/** What a queued delivery must still find in the settings in order to go out. */
+export interface Switch {
+  id: string;
+  enabled: boolean;
+  /** The revision that last switched it on. Deliveries queued under an earlier one have ended. */
+  onSince: number;
+}
+
+export type Target =
+  | { channel: "email"; address: string } & MailText
+  | { channel: "webhook"; url: string; secret: string };
+
+export type Destination = Switch & Target;
+
+export interface Acknowledgement extends Switch, MailText {
+  /** The email field that names the recipient. */
+  field: string;
+  locales: Record<string, MailText>;
+}
+
+export interface FormEntry {
+  page: string;
+  section: string;
+  /** Null stands for the site's. */
+  destinations: Destination[] | null;
+  acknowledgement: Acknowledgement | null;
+}
+
+export interface Settings {
+  revision: number;
+  accepting: boolean;
+  retentionDays: number;
+  destinations: Destination[];
+  forms: FormEntry[];
+}
+
+export const DEFAULT_SETTINGS: Settings = {
+  revision: 0,
+  accepting: false,
+  retentionDays: 30,
+  destinations: [],
+  forms: [],
+};
+
+interface StoredSettings {
+  revision: number;
+  sealed: Chunked;
+}
+
+type Parts = Pick<Platform, "store" | "sealer">;
+
+const settingsKey = (site: string): Key => ["form_settings", site];
+/** Each revision has chunks of its own, so a reader never joins those of two. */
+const chunkOwner = (site: string, revision: number): Key => [...settingsKey(site), revision];
+const sealingContext = (site: string): string => `settings ${site}`;
+
+/** With `transaction`, that commits only while these are still the site's settings. */
+export async function readSettings(
+  parts: Parts,
+  site: string,
+  transaction?: Transaction,
+): Promise<Settings> {
+  const entry = await parts.store.get<StoredSettings>(settingsKey(site));
+  const { value } = entry;
+  const sealed = value &&
+    await readChunks(parts.store, chunkOwner(site, value.revision), value.sealed);
+  if (value && !sealed) return readSettings(parts, site, transaction);
+  transaction?.check(entry);
+  return sealed ? parts.sealer.openJson<Settings>(sealed, sealingContext(site)) : DEFAULT_SETTINGS;
+}
+
+/** `transaction` must have read the settings that these replace. */
+export async function writeSettings(
+  { store, sealer }: Parts,
+  transaction: Transaction,
+  site: string,
+  settings: Settings,
+): Promise<void> {
+  const before = await store.value<StoredSettings>(settingsKey(site));
+  if (before) deleteChunks(transaction, chunkOwner(site, before.revision), before.sealed);
+  const { revision } = settings;
+  const bytes = sealer.sealJson(settings, sealingContext(site));
+  const sealed = writeChunks(transaction, chunkOwner(site, revision), bytes);
+  transaction.set(settingsKey(site), { revision, sealed } satisfies StoredSettings);
+}
+
+export function entryFor(
+  { forms }: Pick<Settings, "forms">,
+  { page, section }: { page: string; section: string },
+): FormEntry | undefined {
+  return forms.find((entry) => entry.page === page && entry.section === section);
+}
+
+export function findSwitch({ destinations, forms }: Settings, id: string): Switch | undefined {
+  const ofForms = forms.flatMap((
+    entry,
+  ) => [...entry.destinations ?? [], ...[entry.acknowledgement ?? []].flat()]);
+  return [...destinations, ...ofForms].find((each) => each.id === id);
+}

@@ -1,0 +1,36 @@
+import type { Platform } from "../../platform/platform.ts";
+import type { Vault } from "../attachments/vault.ts";
+import { ended, isOutstanding } from "../delivery/policy.ts";
+import { deleteContent } from "./content.ts";
+import { contentExpiry, type Receipt, receiptKey, saveReceipt } from "./receipt.ts";
+
+type Parts = Pick<Platform, "store" | "clock"> & { vault: Vault };
+
+const ERASURES_AT_ONCE = 50;
+
+/** Leaves only the receipt, in one commit, and hands the files to the purge. False if unknown. */
+export function erase({ store, vault }: Parts, site: string, id: string): Promise<boolean> {
+  return store.transact(async (transaction) => {
+    const receipt = await transaction.read<Receipt>(receiptKey(site, id));
+    if (!receipt?.kept) return receipt !== null;
+    deleteContent(transaction, receipt, receipt.kept);
+    vault.trash(transaction, receipt.kept.fileIds);
+    // A claim stays, so that a send which is already on its way can still be shown as delivered.
+    const deliveries = receipt.deliveries.map((delivery) =>
+      isOutstanding(delivery)
+        ? { ...ended(delivery, null), claim: delivery.claim }
+        : { ...delivery, detail: null }
+    );
+    saveReceipt(transaction, receipt, { ...receipt, kept: null, deliveries });
+    return true;
+  });
+}
+
+/** Erases every submission whose time is up, on enabled and disabled sites alike. */
+export async function eraseExpired(parts: Parts, stopping: AbortSignal): Promise<void> {
+  while (!stopping.aborted) {
+    const due = await contentExpiry.first(parts.store, ERASURES_AT_ONCE, parts.clock.now());
+    await Promise.all(due.map(({ subject }) => erase(parts, ...subject)));
+    if (due.length < ERASURES_AT_ONCE) return;
+  }
+}

@@ -1,0 +1,102 @@
+import type { Sealed } from "../../platform/sealing.ts";
+import type { Chunked } from "../../platform/store/chunks.ts";
+import { DueIndex } from "../../platform/store/due_index.ts";
+import type { Lease } from "../../platform/store/lease.ts";
+import type { Key, Transaction } from "../../platform/store/transaction.ts";
+import type { FormAddress } from "../definitions/page.ts";
+
+export const DELIVERY_STATUSES = ["pending", "retrying", "delivered", "undelivered"] as const;
+
+export interface FormDelivery {
+  id: string;
+  channel: "email" | "webhook";
+  acknowledgement: boolean;
+  /** The destination or acknowledgement in the settings, as it was switched when this was queued. */
+  switchId: string;
+  onSince: number;
+  status: typeof DELIVERY_STATUSES[number];
+  detail: string | null;
+  failures: number;
+  /** How often it was sent again by hand. */
+  resends: number;
+  claim: Lease | null;
+  /** The next attempt, or the end of the claim. Null once it has ended. */
+  dueAt: number | null;
+}
+
+/** What goes when a submission is erased. */
+export interface Kept {
+  /** `Content`, sealed. It has a row of its own, so that lists stay light. */
+  content: Chunked;
+  /** Where each delivery goes, by its id, as lists show it. */
+  targets: Sealed<Record<string, string>>;
+  fileIds: string[];
+}
+
+/**
+ * A submission without its values. Its deliveries are part of it, so that one check settles any
+ * race between a claim, a re-send and an erasure.
+ */
+export interface Receipt extends FormAddress {
+  id: string;
+  receivedAt: number;
+  expiresAt: number;
+  kept: Kept | null;
+  deliveries: FormDelivery[];
+}
+
+export const receiptsPrefix = (site: string): Key => ["receipt", site];
+export const receiptKey = (site: string, id: string): Key => ["receipt", site, id];
+
+export const AGENDAS_PREFIX: Key = ["form_due"];
+
+/** One for each site, so that no site's backlog stands in front of another's. */
+export function deliveryAgenda(site: string): DueIndex<[receipt: string, delivery: string]> {
+  return new DueIndex(...AGENDAS_PREFIX, site);
+}
+
+export const contentExpiry = new DueIndex<[site: string, receipt: string]>("submission_expiry");
+
+/** Submissions that are still kept and have an undelivered delivery: a row each, and a count. */
+export const undeliveredPrefix = (site: string): Key => ["undelivered", site];
+export const undeliveredCountKey = (site: string): Key => ["undelivered_count", site];
+
+export const receivedSeries = (site: string): Key => ["submissions", site];
+
+/** What is kept of a submission and may still be read. */
+export function readable({ kept, expiresAt }: Receipt, now: number): Kept | null {
+  return expiresAt > now ? kept : null;
+}
+
+export function withDelivery(receipt: Receipt, delivery: FormDelivery): Receipt {
+  const deliveries = receipt.deliveries.map((each) => each.id === delivery.id ? delivery : each);
+  return { ...receipt, deliveries };
+}
+
+/** Writes a receipt and keeps every index in step. `transaction` must have read `before`. */
+export function saveReceipt(
+  transaction: Transaction,
+  before: Receipt | null,
+  receipt: Receipt,
+): void {
+  const { site, id } = receipt;
+  transaction.set(receiptKey(site, id), receipt);
+  for (const [index, delivery] of receipt.deliveries.entries()) {
+    const wasDue = before?.deliveries[index]?.dueAt ?? null;
+    deliveryAgenda(site).move(transaction, wasDue, delivery.dueAt, [id, delivery.id]);
+  }
+  contentExpiry.move(transaction, purgeTime(before), purgeTime(receipt), [site, id]);
+  const change = Number(needsAttention(receipt)) - Number(needsAttention(before));
+  if (change === 0) return;
+  transaction.add(undeliveredCountKey(site), change);
+  if (change > 0) transaction.set([...undeliveredPrefix(site), id], { id });
+  else transaction.delete([...undeliveredPrefix(site), id]);
+}
+
+function purgeTime(receipt: Receipt | null): number | null {
+  return receipt?.kept ? receipt.expiresAt : null;
+}
+
+function needsAttention(receipt: Receipt | null): boolean {
+  return receipt?.kept ? receipt.deliveries.some(({ status }) => status === "undelivered") : false;
+}

@@ -1,0 +1,10 @@
+import type { Site } from "../definitions/sites.ts";
+
+/** Whether a page at the request's `Origin` may use the site's forms. */
+export function allowsOrigin(site: Site, headers: Headers, ownOrigin: string): boolean {
+  const origin = headers.get("origin");
+  if (origin === null || site.origins.length === 0) return true;
+  // The hosted page is the service's own under any name that a proxy gives it.
+  return origin === ownOrigin || site.origins.includes(origin) ||
+    headers.get("sec-fetch-site") === "same-origin";
+}
