@@ -58,7 +58,7 @@ export function siteRoutes(sites: Sites, formSettings: FormSettings): ApiRoute[]
       summary: "Save a site's form settings",
       scope,
       body: settingsInput,
-      maxBytes: 256 * KIB,
+      maxBytes: MIB,
       answer: settingsView,
       handle: ({ actor, params, body, headers }) =>
         formSettings.save(actor, params.site, body, headers.get("if-match")).then(withEtag),

@@ -97,7 +97,7 @@ const field = z.discriminatedUnion("type", [
   if ("min_length" in field && field.min_length! > field.max_length!) {
     refuse("min_length", "This is above the maximum length");
   }
-  const values = "options" in field ? optionsOf(field).map(({ value }) => value) : [];
+  const values = "options" in field ? optionsOf(field).map(({ value }) => value.normalize()) : [];
   if (new Set(values).size < values.length) refuse("options", "List each option once");
 });
 
@@ -118,7 +118,9 @@ export function distinct<Property extends string>(
 }
 
 const redirect = z.string().trim().max(2000).refine(
-  (text) => /^(https?:\/\/|\/(?![/\\]))\S*$/i.test(text) && URL.canParse(text, "https://localhost"),
+  (text) =>
+    /^(https?:\/\/|\/(?![/\\]))[^\s\p{Cc}\p{Cs}]*$/iu.test(text) &&
+    URL.canParse(text, "https://localhost"),
   "Give a full https:// address, or a path that starts with /",
 );
 
@@ -128,7 +130,10 @@ const section = z.strictObject({
   consent: z.strictObject({ label: shortText(1000), required: z.boolean().optional() }).nullish(),
   submit_label: z.string().trim().max(100).nullish(),
   confirmation: z.string().trim().max(2000).nullish(),
-  redirect: redirect.nullish(),
+  redirect: z.preprocess(
+    (text) => typeof text === "string" && !text.trim() ? null : text,
+    redirect.nullish(),
+  ),
 });
 
 export const pageContent = z.strictObject({

@@ -24,6 +24,8 @@ export interface Draft extends PageVersion {
 
 export const draftsPrefix = (site: string): Key => ["page_draft", site];
 export const livePrefix = (site: string): Key => ["page_live", site];
+/** Rewritten whenever a site's live pages change, for a commit that depends on all of them. */
+export const liveChangeKey = (site: string): Key => ["page_live_change", site];
 export const draftKey = (
   { site, page, locale }: PageAddress,
 ): Key => [...draftsPrefix(site), page, locale];

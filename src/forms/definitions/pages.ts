@@ -15,6 +15,7 @@ import {
   draftKey,
   draftsPrefix,
   encodePage,
+  liveChangeKey,
   liveKey,
   type PageAddress,
   type PageVersion,
@@ -41,7 +42,10 @@ export const siteExport = z.strictObject({
     locale,
     draft: pageContent,
     published: pageContent.nullish(),
-  })).max(MAX_PAGES),
+  })).max(MAX_PAGES).refine(
+    (pages) => new Set(pages.map(({ page, locale }) => `${page} ${locale}`)).size === pages.length,
+    "List each page once for each locale",
+  ),
 });
 export type SiteExport = z.output<typeof siteExport>;
 
@@ -96,7 +100,7 @@ export class Pages {
     const address = await this.#admit(actor, given);
     await this.parts.store.transact(async (transaction) => {
       if (await transaction.read(draftKey(address)) === null) throw notFound("page");
-      transaction.delete(liveKey(address));
+      transaction.delete(liveKey(address)).set(liveChangeKey(address.site), true);
     });
   }
 
@@ -149,7 +153,9 @@ export class Pages {
     const publishedSections = live?.sections.map(({ id }) => id) ?? before?.publishedSections ??
       null;
     transaction.set(draftKey(address), { ...version(draft), publishedSections } satisfies Draft);
-    if (live) transaction.set(liveKey(address), version(live));
+    if (live) {
+      transaction.set(liveKey(address), version(live)).set(liveChangeKey(address.site), true);
+    }
   }
 
   async #admit(actor: Actor, { site, page, locale }: PageAddress): Promise<PageAddress> {

@@ -3,7 +3,7 @@ import { type Actor, requireScope } from "../../access/actor.ts";
 import type { Scope } from "../../access/grants.ts";
 import { isoTime } from "../../platform/clock.ts";
 import { ApiError, forbidden, notFound } from "../../platform/errors.ts";
-import { type Page, type PageQuery, readPage } from "../../platform/http/paging.ts";
+import { type Page, type PageQuery, readPage, slicePage } from "../../platform/http/paging.ts";
 import { shortText, timestamp } from "../../platform/http/validation.ts";
 import type { Platform } from "../../platform/platform.ts";
 import { Signal } from "../../platform/signal.ts";
@@ -34,9 +34,10 @@ export const siteInput = z.strictObject({
   name: shortText(100),
   origins: z.array(origin).max(50).nullish().describe("The sites that may post. Empty means any."),
   default_locale: locale.optional(),
-  from_name: z.string().trim().max(100).nullish().describe(
-    "The sender's name in this site's mail.",
-  ),
+  from_name: z.string().trim().max(100).regex(/^\P{Cc}*$/u, "Keep this to one line of text")
+    .nullish().describe(
+      "The sender's name in this site's mail.",
+    ),
 });
 export type SiteInput = z.output<typeof siteInput>;
 
@@ -96,11 +97,18 @@ export class Sites {
     });
   }
 
-  /** Editors need the list too, to find their pages. A page can be short. */
+  /** Editors need the list too, to find their pages. */
   async list(actor: Actor, query: PageQuery, scope: Scope = "site:infra"): Promise<Page<SiteView>> {
     requireScope(actor, scope);
-    const page = await readPage<Site>(this.platform.store, orgSitesPrefix(actor.orgId), query);
-    return { ...page, data: page.data.filter((site) => reaches(actor, site)).map(viewSite) };
+    const page = actor.sites
+      ? slicePage(await this.#named(actor.orgId, actor.sites), query, ({ id }) => id)
+      : await readPage<Site>(this.platform.store, orgSitesPrefix(actor.orgId), query);
+    return { ...page, data: page.data.map(viewSite) };
+  }
+
+  async #named(orgId: number, ids: readonly string[]): Promise<Site[]> {
+    const keys = [...new Set(ids)].sort().map((id) => [...orgSitesPrefix(orgId), id]);
+    return (await this.platform.store.getMany<Site>(keys)).flatMap(({ value }) => value ?? []);
   }
 
   async update(actor: Actor, id: string, change: SiteChange): Promise<SiteView> {

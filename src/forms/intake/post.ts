@@ -8,6 +8,9 @@ export const MAX_TEXT_BYTES = 256 * KIB;
 /** Far more than a form can have, and few enough that refusing each by name stays cheap. */
 const MAX_ENTRIES = 5000;
 
+/** Each takes six bytes when stored, and counts as six so that a submission fits one commit. */
+const CONTROLS = /[^\P{Cc}\t\n]/gu;
+
 export interface Upload {
   name: string;
   size: number;
@@ -40,7 +43,7 @@ export class Post {
     const value = rawValue.replace(/\r\n?/g, "\n").trim().toWellFormed();
     if (value === "") return;
     if (isControlName(name)) return append(this.#controls, name, value);
-    this.textBytes += Buffer.byteLength(value);
+    this.textBytes += Buffer.byteLength(value) + 5 * (value.match(CONTROLS)?.length ?? 0);
     append(this.values, name, value);
   }
 

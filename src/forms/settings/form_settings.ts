@@ -3,7 +3,7 @@ import type { Orgs } from "../../access/orgs.ts";
 import { ApiError } from "../../platform/errors.ts";
 import type { Platform } from "../../platform/platform.ts";
 import type { Form } from "../definitions/page.ts";
-import { liveForms } from "../definitions/page_store.ts";
+import { liveChangeKey, liveForms } from "../definitions/page_store.ts";
 import type { Sites } from "../definitions/sites.ts";
 import { Revision } from "./revision.ts";
 import { type SettingsInput, type SettingsView, viewSettings } from "./schemas.ts";
@@ -36,7 +36,7 @@ export class FormSettings {
     ifMatch: string | null,
   ): Promise<TaggedSettings> {
     const { store, orgs, outbound, newId } = this.parts;
-    const published = await this.publishedForms(actor, site);
+    await this.parts.sites.admit(actor, site, "site:infra");
     const targets = outbound.targets((await orgs.get(actor.orgId)).privateNetworks);
     return store.transact(async (transaction) => {
       const saved = await readSettings(this.parts, site, transaction);
@@ -45,6 +45,9 @@ export class FormSettings {
           "Someone changed these settings after you read them. Read them again, then save.";
         throw new ApiError(412, "precondition_failed", message);
       }
+      // A form that is renamed meanwhile must not leave its new entry behind unnoticed.
+      await transaction.read(liveChangeKey(site));
+      const published = await liveForms(store, site);
       const next = await new Revision(saved, published, targets, newId).apply(input);
       await writeSettings(this.parts, transaction, site, next);
       return tagged(next);

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { ApiError, type FieldErrors, invalid } from "../../platform/errors.ts";
 import type { NewId } from "../../platform/ids.ts";
 import type { Targets } from "../../platform/outbound/targets.ts";
@@ -84,7 +85,8 @@ export class Revision {
         )
         : null,
     };
-    if (versions.length === 0 && JSON.stringify(entry) !== JSON.stringify(saved)) {
+    // Saved settings have been through JSON, which drops what is undefined.
+    if (versions.length === 0 && !isDeepStrictEqual(JSON.parse(JSON.stringify(entry)), saved)) {
       const message = `The page ${page} has no published form ${section}. Publish it first.`;
       this.#refuse(`${path}.section`, "not_published", message);
     }

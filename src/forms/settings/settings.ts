@@ -1,3 +1,5 @@
+import { KIB } from "../../platform/bytes.ts";
+import { tooLarge } from "../../platform/errors.ts";
 import type { Platform } from "../../platform/platform.ts";
 import {
   type Chunked,
@@ -63,6 +65,9 @@ interface StoredSettings {
 
 type Parts = Pick<Platform, "store" | "sealer">;
 
+/** Every submission reads all of them, and one commit writes them. */
+const MAX_SETTINGS_BYTES = 256 * KIB;
+
 const settingsKey = (site: string): Key => ["form_settings", site];
 /** Each revision has chunks of its own, so a reader never joins those of two. */
 const chunkOwner = (site: string, revision: number): Key => [...settingsKey(site), revision];
@@ -94,6 +99,9 @@ export async function writeSettings(
   if (before) deleteChunks(transaction, chunkOwner(site, before.revision), before.sealed);
   const { revision } = settings;
   const bytes = sealer.sealJson(settings, sealingContext(site));
+  if (bytes.length > MAX_SETTINGS_BYTES) {
+    throw tooLarge("A site's form settings are limited to 256 KiB in all. Shorten some templates.");
+  }
   const sealed = writeChunks(transaction, chunkOwner(site, revision), bytes);
   transaction.set(settingsKey(site), { revision, sealed } satisfies StoredSettings);
 }
