@@ -3,9 +3,10 @@ import type { Orgs } from "../../access/orgs.ts";
 import { MINUTE } from "../../platform/clock.ts";
 import type { Mailer } from "../../platform/mail/mailer.ts";
 import type { Platform } from "../../platform/platform.ts";
+import { StoreUnavailable } from "../../platform/store/deadline.ts";
 import { type Site, siteKey } from "../definitions/sites.ts";
 import { readSettings } from "../settings/settings.ts";
-import { readContent } from "../submissions/content.ts";
+import { type Content, readContent } from "../submissions/content.ts";
 import {
   type FormDelivery,
   type Receipt,
@@ -17,6 +18,7 @@ import { afterAttempt, ended, obstacleTo, type Outcome } from "./policy.ts";
 import { type Parcel, send } from "./send.ts";
 
 const CLAIM_LIFETIME = 5 * MINUTE;
+const UNREADABLE = "stored values unreadable";
 
 export interface DeliveryParts extends Platform {
   orgs: Orgs;
@@ -59,9 +61,9 @@ function claim(
     if (!site?.enabled || !before || !due || (due.dueAt ?? Infinity) > clock.now()) return null;
 
     const obstacle = obstacleTo(due, before, settings, clock.now());
-    const content = obstacle === null ? await readContent(parts, before, before.kept!) : null;
+    const content = obstacle === null ? await contentToSend(parts, before) : null;
     if (content === null) {
-      saveReceipt(transaction, before, withDelivery(before, ended(due, obstacle)));
+      saveReceipt(transaction, before, withDelivery(before, ended(due, obstacle ?? UNREADABLE)));
       return null;
     }
     const lease = leases.take(CLAIM_LIFETIME);
@@ -71,6 +73,15 @@ function claim(
     const { privateNetworks } = await orgs.get(site.orgId);
     const mayResend = (): Promise<boolean> => mayStillSend(parts, receipt, delivery);
     return { receipt, delivery, content, privateNetworks, mayResend };
+  });
+}
+
+/** Null for damaged content too, which would otherwise stay at the head of its site's queue. */
+function contentToSend(parts: DeliveryParts, receipt: Receipt): Promise<Content | null> {
+  return readContent(parts, receipt, receipt.kept!).catch((error) => {
+    if (error instanceof StoreUnavailable) throw error;
+    parts.log.error("a stored submission is damaged", { site: receipt.site, receipt: receipt.id });
+    return null;
   });
 }
 

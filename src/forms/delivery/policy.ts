@@ -13,7 +13,8 @@ export interface Outcome {
 
 export function resultOfStatus(status: number): Outcome["result"] {
   if (status >= 200 && status <= 299) return "delivered";
-  return status === 408 || status === 429 || status >= 500 ? "failed" : "refused";
+  const passing = status === 408 || status === 429 || (status >= 500 && status <= 599);
+  return passing ? "failed" : "refused";
 }
 
 /** The wait after failure number `failures`. `jitter`, from 0 to 1, takes off up to half. */

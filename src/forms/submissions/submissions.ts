@@ -83,7 +83,11 @@ export class Submissions {
     const { content } = await this.#open(actor, site, id);
     const attachment = content && filesOf(content).find((file) => file.id === attachmentId);
     const bytes = attachment && await this.parts.vault.get(attachment.id);
-    if (!bytes) throw notFound("attachment, or it has been erased");
+    // The file store can be slow, and an erasure or the expiry may have come in the meantime.
+    const receipt = bytes && await this.parts.store.value<Receipt>(receiptKey(site, id));
+    if (!bytes || !receipt || !readable(receipt, this.parts.clock.now())) {
+      throw notFound("attachment, or it has been erased");
+    }
     return { ...attachment, bytes };
   }
 
