@@ -38,6 +38,7 @@ export interface Messages {
   invalidUrl: string;
   invalidNumber: string;
   invalidDate: string;
+  unfinishedDate: string;
   invalidTick: string;
   invalidOption(options: string): string;
   below(min: string): string;
@@ -102,6 +103,7 @@ const en: Messages = {
   invalidNumber:
     "Please enter a number without separators, with a dot for decimals, such as 1250.5.",
   invalidDate: "Please enter a date as year-month-day, such as 2027-01-31.",
+  unfinishedDate: "Please enter a whole date, with its day, month and year.",
   invalidTick: "Send on, true, 1 or yes for a ticked box.",
   invalidOption: (options) => `Please choose from: ${options}.`,
   below: (min) => `Please enter ${min} or more.`,
@@ -163,6 +165,7 @@ const th: Messages = {
   invalidUrl: "โปรดกรอกที่อยู่เว็บไซต์ เช่น https://example.com",
   invalidNumber: "โปรดกรอกตัวเลขโดยไม่ใส่จุลภาค เช่น 1250.5",
   invalidDate: "โปรดกรอกวันที่เป็น ปี ค.ศ.-เดือน-วัน เช่น 2027-01-31",
+  unfinishedDate: "โปรดกรอกวัน เดือน และปีให้ครบถ้วน",
   invalidTick: "โปรดส่งค่า on, true, 1 หรือ yes สำหรับช่องที่ทำเครื่องหมาย",
   invalidOption: (options) => `โปรดเลือกจาก: ${options}`,
   below: (min) => `โปรดกรอกค่าตั้งแต่ ${min} ขึ้นไป`,

@@ -12,6 +12,8 @@ export interface FieldProps {
   id: string;
   typed: string[];
   error?: string;
+  /** Takes the focus on load, which brings an error far down the page into view. */
+  focused?: boolean;
   say: Messages;
 }
 
@@ -27,8 +29,8 @@ export function FormField(props: FieldProps): Html {
   );
   const notes = (
     <>
-      {help && <p class="postern-help" id={`${id}-help`}>{help}</p>}
       <p class="postern-error" id={`${id}-error`} hidden={!error}>{error}</p>
+      {help && <p class="postern-help" id={`${id}-help`}>{help}</p>}
     </>
   );
   const caption = (
@@ -42,6 +44,7 @@ export function FormField(props: FieldProps): Html {
   const control = {
     name: field.name,
     "aria-describedby": `${help ? `${id}-help ` : ""}${id}-error`,
+    autofocus: props.focused,
     "aria-invalid": error ? "true" as const : undefined,
   };
   if (field.type === "radio" || field.type === "checkboxes") {
@@ -134,6 +137,7 @@ function Control({ field, typed, say, attributes }: FieldProps & { attributes: o
           min={field.min}
           max={field.max}
           step="any"
+          data-unfinished={field.type === "date" ? say.unfinishedDate : say.invalidNumber}
           placeholder={placeholder}
         />
       );

@@ -29,6 +29,7 @@ export function VisitorForm(
   const fields = [...definition.fields, ...consentField(definition)];
   const errorOf = new Map(Object.entries(errors).map(([name, { message }]) => [name, message]));
   const strays = [...errorOf].filter(([name]) => !fields.some((field) => field.name === name));
+  const firstRefused = post && fields.find(({ name }) => errorOf.has(name));
   const typed = (name: string): string[] =>
     name === "_consent" ? [String(post?.consent ?? false)] : post?.values.get(name) ?? [];
   const { sending, uploading, failed, tooLarge } = say;
@@ -53,9 +54,11 @@ export function VisitorForm(
       {fields.map((field, index) => (
         <FormField
           field={field}
-          id={`postern-${form.site}-${form.page}-${form.section}-${index}`}
+          id={`postern-${form.site}-${form.page}-${form.section}-${form.locale}-${index}`}
           typed={typed(field.name)}
-          error={errorOf.get(field.name)}
+          error={errorOf.get(field.name) ??
+            (post?.files.has(field.name) ? say.chooseFilesAgain : undefined)}
+          focused={field === firstRefused}
           say={say}
         />
       ))}

@@ -8,3 +8,9 @@ export function allowsOrigin(site: Site, headers: Headers, ownOrigin: string): b
   return origin === ownOrigin || site.origins.includes(origin) ||
     headers.get("sec-fetch-site") === "same-origin";
 }
+
+/** A redirect to a path means the site that holds the form, as it does under the script tag. */
+export function onPostingSite(redirect: string, headers: Headers): string {
+  const origin = URL.parse(headers.get("origin") ?? "")?.origin;
+  return redirect.startsWith("/") && origin?.startsWith("http") ? origin + redirect : redirect;
+}

@@ -31,7 +31,7 @@ import {
   VisitorForm,
   VisitorPage,
 } from "./form.tsx";
-import { allowsOrigin } from "./origins.ts";
+import { allowsOrigin, onPostingSite } from "./origins.ts";
 
 const PATH = "/v1/interactions/:site/:page/:section";
 
@@ -151,8 +151,9 @@ class Visit {
   async #redirect({ receipt }: Taken): Promise<Response> {
     // The post is stored, and a failure to read the form must not suggest otherwise.
     const redirect = (await this.#form().catch(() => null))?.definition.redirect;
-    const location = redirect?.replace(/[^!-~]+/gu, encodeURIComponent) ??
-      `${this.#action}&received=${receipt}`;
+    const location = redirect
+      ? onPostingSite(redirect, this.#headers).replace(/[^!-~]+/gu, encodeURIComponent)
+      : `${this.#action}&received=${receipt}`;
     return new Response(null, { status: 303, headers: { ...PAGE_HEADERS, location } });
   }
 

@@ -52,6 +52,10 @@
 
     async submit() {
       const problems = this.checkFiles();
+      // Browsers send a half-typed date or number as a blank.
+      for (const input of this.call("querySelectorAll", "[data-unfinished]")) {
+        if (input.validity.badInput) problems.set(input.name, input.dataset.unfinished);
+      }
       if (problems.size > 0) return this.refuse("", problems);
       this.setBusy(true);
       const { status, body } = await this.send();
@@ -153,19 +157,31 @@
     }
   }
 
+  /** Many dark sites declare no colour scheme, which leaves a date's icon black on black. */
+  function hasLightText(element) {
+    // Mixing turns every notation of a colour into color(srgb red green blue).
+    const { color } = getComputedStyle(element);
+    element.style.outlineColor = `color-mix(in srgb, ${color}, ${color})`;
+    const [red, green, blue] = getComputedStyle(element).outlineColor.match(/[\d.]+/g).map(Number);
+    return red + green + blue > 1.65;
+  }
+
   async function draw() {
     const url = new URL(tag.dataset.form, tag.src);
     if (tag.dataset.locale) url.searchParams.set("locale", tag.dataset.locale);
     const holder = document.createElement("div");
     tag.after(holder);
     const href = new URL("form.css", tag.src);
-    document.head.append(
-      Object.assign(document.createElement("link"), { rel: "stylesheet", href }),
-    );
+    const link = Object.assign(document.createElement("link"), { rel: "stylesheet", href });
+    const styled = new Promise((resolve) => link.onload = link.onerror = resolve);
+    document.head.append(link);
     const embedUrl = new URL(url);
     embedUrl.searchParams.set("embed", "1");
     try {
-      holder.innerHTML = await (await fetch(embedUrl)).text();
+      const markup = await (await fetch(embedUrl)).text();
+      await styled;
+      holder.style.colorScheme = hasLightText(holder) ? "dark" : "light";
+      holder.innerHTML = markup;
     } catch {
       // The hosted form may still work for this visitor.
       holder.append(Object.assign(document.createElement("a"), { href: url, textContent: url }));
@@ -173,8 +189,8 @@
     for (const form of holder.querySelectorAll("form")) new EnhancedForm(form, url);
   }
 
-  if (tag.dataset.form) draw();
-  else {for (const form of document.querySelectorAll("form[data-postern]")) {
-      new EnhancedForm(form, location.href);
-    }}
+  if (tag.dataset.form) return draw();
+  for (const form of document.querySelectorAll("form[data-postern]")) {
+    new EnhancedForm(form, location.href);
+  }
 })();
