@@ -63,6 +63,10 @@ export class ServiceProcess {
     return { url, key, api: new Api(() => url, {}).as(key) };
   }
 
+  get pid() {
+    return this.#child.pid;
+  }
+
   stop(signal: Deno.Signal = "SIGTERM") {
     if (this.#running) this.#child.kill(signal);
     return this.exited;

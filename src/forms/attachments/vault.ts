@@ -47,9 +47,14 @@ export class Vault {
     const noting = new Transaction();
     const key = uploadNotes.add(noting, clock.now() + NOTE_LIFETIME, ids);
     await store.commit(noting);
-    // One at a time, so that only one sealed copy is in memory.
-    for (const { id, bytes } of files) {
-      await this.#use((files) => files.put(id, sealer.seal(bytes, id)));
+    try {
+      // One at a time, so that only one sealed copy is in memory.
+      for (const { id, bytes } of files) {
+        await this.#use((files) => files.put(id, sealer.seal(bytes, id)));
+      }
+    } finally {
+      // A purge that claimed the note meanwhile has missed the files written since.
+      if (!await store.begin().read(key)) await store.commit(this.trash(new Transaction(), ids));
     }
     return { key, ids };
   }
@@ -57,8 +62,6 @@ export class Vault {
   /** Hands the files to the submission that `transaction` stores. */
   async adopt(transaction: ReadingTransaction, note: UploadNote): Promise<void> {
     if (await transaction.read(note.key)) return void transaction.delete(note.key);
-    // The purge has claimed them, perhaps before the last one was written.
-    await this.platform.store.commit(this.trash(new Transaction(), note.ids));
     throw unavailable("the upload outlasted its note");
   }
 

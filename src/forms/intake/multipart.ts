@@ -47,15 +47,20 @@ export async function readMultipart(
       if (!isFile && (textBytes += chunk.length) > MAX_TEXT_READ) {
         failure ??= tooLarge("A form's text is limited to 256 KiB in all. Send less.");
       }
-      const fits = !isFile || (size <= MAX_FILE_BYTES && fileBytes + size <= MAX_TOTAL_BYTES);
-      if (failure || !fits) chunks = null;
-      else if (isFile && !share.grow(chunk.length)) [chunks, crowdedOut] = [null, true];
+      if (failure) chunks = null;
+      if (isFile && chunks) {
+        // Counted as they come: a file's end may be announced after the next file's bytes.
+        fileBytes += chunk.length;
+        const fits = size <= MAX_FILE_BYTES && fileBytes <= MAX_TOTAL_BYTES;
+        crowdedOut ||= fits && !share.grow(chunk.length);
+        if (!fits || crowdedOut) [chunks, fileBytes] = [null, fileBytes - size];
+      }
       chunks?.push(chunk);
     });
     stream.on("end", () => {
       const name = unescapeName(field ?? "");
       const bytes = chunks && concatBytes(chunks);
-      if (isFile && bytes) fileBytes += size;
+      chunks = null;
       try {
         if (!isFile) post.addText(name, decodeBody(bytes ?? new Uint8Array()));
         // A file input that was left blank sends a part with no name and no bytes.
@@ -95,9 +100,15 @@ function unescapeName(name: string): string {
   return name.replace(/%(22|0D|0A)/g, decodeURIComponent);
 }
 
+/** .NET sends a name that is not ASCII as mail would. */
+function decodeWord(name: string): string {
+  const encoded = /^=\?utf-8\?B\?([\w+/=]+)\?=$/i.exec(name)?.[1];
+  return encoded ? Buffer.from(encoded, "base64").toString().replace(/^.*[\\/]/s, "") : name;
+}
+
 /** Without characters that could break a line, or turn `fdp.exe` around into `exe.pdf`. */
 function cleanName(fileName: string): string {
-  const name = unescapeName(fileName).replace(
+  const name = decodeWord(unescapeName(fileName)).replace(
     /[\p{Cc}\p{Zl}\p{Zp}\u202a-\u202e\u2066-\u2069]/gu,
     "",
   ).trim();

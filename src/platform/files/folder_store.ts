@@ -12,6 +12,8 @@ export function folderStore(folder: string): FileStore {
     get: (name) => orMissing(Deno.readFile(join(folder, name))),
     async delete(name: string): Promise<void> {
       await orMissing(Deno.remove(join(folder, name)));
+      // The record of this file goes next, so a power cut must not bring the file back.
+      await orMissing(syncFolder(folder));
     },
   };
 }

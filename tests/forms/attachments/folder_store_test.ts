@@ -1,0 +1,18 @@
+import assert from "node:assert/strict";
+import { systemClock } from "../../../src/platform/clock.ts";
+import { folderStore } from "../../../src/platform/files/folder_store.ts";
+import { openFiles } from "../../../src/platform/files/open_files.ts";
+import { scratchFolder } from "../../support/service_process.ts";
+import { checkFileStore } from "./file_store_suite.ts";
+
+Deno.test("the data folder is a file store that only its owner can read", async (t) => {
+  using folder = scratchFolder();
+  await checkFileStore(t, folderStore(folder.path));
+  for (const path of [folder.path, `${folder.path}/att_ab`]) {
+    assert.equal((await Deno.stat(path)).mode! & 0o077, 0);
+  }
+});
+
+Deno.test("a node with neither a data folder nor a bucket has no file store", () => {
+  assert.equal(openFiles(null, null, systemClock), null);
+});
