@@ -10,8 +10,9 @@ import type { Post } from "./post.ts";
 const MAX_TEXT_BODY = MIB;
 /** Well past the limit on files, which lets a photo that is too large get an answer of its own. */
 const MAX_MULTIPART_BODY = 32 * MIB;
-/** A stalled upload must not keep its share of memory. */
+/** A stalled or trickling upload must not keep its share of memory. */
 const MAX_SILENCE = MINUTE;
+const MAX_UPLOAD_TIME = 20 * MINUTE;
 
 function mediaTypeOf(headers: Headers): string {
   return (headers.get("content-type") ?? "").split(";")[0]!.trim().toLowerCase();
@@ -49,7 +50,9 @@ async function* withoutStalls(
   clock: Clock,
 ): AsyncIterable<Uint8Array> {
   const iterator = chunks[Symbol.asyncIterator]();
+  const deadline = clock.now() + MAX_UPLOAD_TIME;
   while (true) {
+    if (clock.now() >= deadline) throw cutOff();
     const next = await within(clock, MAX_SILENCE, iterator.next(), () => {
       throw cutOff();
     });
