@@ -84,6 +84,6 @@ async function readSource(
   if (!route.body) return { text: "", value: undefined };
   const text = decodeBody(await readBody(request, route.maxBytes ?? DEFAULT_MAX_BYTES));
   if (text.trim() !== "") return { text, value: parseJson(text) };
-  if (route.body.safeParse({}).success) return { text: "{}", value: {} };
+  if (route.method === "POST" && route.body.safeParse({}).success) return { text: "{}", value: {} };
   throw unreadable("The request has no body. Send a JSON object.");
 }

@@ -75,6 +75,11 @@ export class Orgs {
     });
   }
 
+  async read(actor: Actor, id: number | null): Promise<OrgView> {
+    requireOrgManager(actor);
+    return viewOf(await this.get(id));
+  }
+
   async list(actor: Actor, { after = "0", limit }: PageQuery): Promise<Page<OrgView>> {
     requireOrgManager(actor);
     const lastId = parseOrgId(after);

@@ -11,8 +11,20 @@ export function validate<Schema extends z.ZodType>(
   const result = schema.safeParse(input);
   if (result.success) return result.data;
   // Parsing again costs nothing on the common path, and tells a missing field from a wrong one.
-  const { issues } = schema.safeParse(input, { reportInput: true }).error!;
+  const { issues } = schema.safeParse(input, { reportInput: true, error: plainWords }).error!;
   throw invalid(Object.fromEntries(issues.flatMap(fieldErrors).slice(0, MAX_REPORTED_FIELDS)));
+}
+
+const UNITS: Record<string, string> = { string: " characters", array: " items" };
+
+/** zod's own words for a bound read like "Too small: expected number to be >=1". */
+function plainWords(issue: z.core.$ZodRawIssue): string | undefined {
+  const unit = UNITS[String(issue.origin)] ?? "";
+  if (issue.code === "too_small") {
+    return `Use at least ${issue.minimum}${unit}`.replace(/^(\D+ 1 \w+)s$/, "$1");
+  }
+  if (issue.code === "too_big") return `Use at most ${issue.maximum}${unit}`;
+  if (issue.code === "invalid_type" && issue.expected === "int") return "Use a whole number";
 }
 
 function fieldErrors(issue: z.core.$ZodIssue): [string, FieldError][] {

@@ -22,4 +22,11 @@ export class Allowance {
     transaction.setTemporary(key, [...uses, now], this.windowMs);
     return 0;
   }
+
+  /** Undoes the latest `take`. */
+  async giveBack(transaction: ReadingTransaction, subject: string): Promise<void> {
+    const key = [TEMPORARY, this.name, subject] as const;
+    const uses = await transaction.read<number[]>(key) ?? [];
+    transaction.setTemporary(key, uses.slice(0, -1), this.windowMs);
+  }
 }

@@ -1,0 +1,56 @@
+import { z } from "zod";
+import type { Store } from "../../platform/store/store.ts";
+import type { Key } from "../../platform/store/transaction.ts";
+import {
+  assertScopesFitRole,
+  beyondYourAccess,
+  fullGrant,
+  type Grant,
+  grantsNoMore,
+  limitList,
+  ROLES,
+  SCOPES,
+} from "../grants.ts";
+import type { PasswordHash } from "./password.ts";
+
+/** A role carries every scope that it is high enough for, unless `scopes` narrows it. */
+export const accountAccess = z.strictObject({
+  role: z.enum(ROLES),
+  scopes: z.array(z.enum(SCOPES)).nullable(),
+  sites: limitList.nullable(),
+});
+export type AccountAccess = z.output<typeof accountAccess>;
+
+/** Someone who signs in to the console. */
+export interface Account {
+  id: string;
+  orgId: number;
+  email: string;
+  access: AccountAccess;
+  password: PasswordHash;
+  active: boolean;
+  /** Raised to end every session at once. */
+  generation: number;
+  createdAt: number;
+}
+
+export type AccountRef = [orgId: number, accountId: string];
+
+export const accountsPrefix = (orgId: number): Key => ["account", orgId];
+export const accountKey = (ref: AccountRef): Key => ["account", ...ref];
+export const emailKey = (email: string): Key => ["account_by_email", email];
+
+export async function findByEmail(store: Store, email: string): Promise<Account | null> {
+  const ref = await store.value<AccountRef>(emailKey(email));
+  return ref && await store.value<Account>(accountKey(ref));
+}
+
+export function grantOf({ role, scopes, sites }: AccountAccess): Grant {
+  const full = fullGrant(role);
+  return { ...full, scopes: scopes ?? full.scopes, sites };
+}
+
+export function assertMayGrant(actor: Grant, access: AccountAccess): void {
+  assertScopesFitRole(grantOf(access));
+  if (!grantsNoMore(grantOf(access), actor)) throw beyondYourAccess("account");
+}

@@ -1,0 +1,74 @@
+import { ApiError, notFound } from "../../platform/errors.ts";
+import { type Page, type PageQuery, readPage } from "../../platform/http/paging.ts";
+import type { Store } from "../../platform/store/store.ts";
+import { type Actor, requireScope } from "../actor.ts";
+import { grantsNoMore } from "../grants.ts";
+import {
+  type Account,
+  type AccountAccess,
+  accountKey,
+  accountsPrefix,
+  assertMayGrant,
+  grantOf,
+} from "./account.ts";
+
+export type AccountView = Pick<Account, "id" | "email" | "access" | "active" | "createdAt">;
+
+/** An actor who is signed in to the console. */
+export interface Member extends Actor {
+  account: Account;
+}
+
+/** An admin's view of the organisation's accounts. */
+export class Accounts {
+  constructor(private readonly store: Store) {}
+
+  /** Accounts beyond the actor's own access are left out, so a page can be short. */
+  async list(actor: Actor, query: PageQuery): Promise<Page<AccountView>> {
+    requireScope(actor, "org:manage");
+    const page = await readPage<Account>(this.store, accountsPrefix(actor.orgId), query);
+    return {
+      ...page,
+      data: page.data.filter(({ access }) => grantsNoMore(grantOf(access), actor)).map(viewOf),
+    };
+  }
+
+  async get(actor: Actor, id: string): Promise<AccountView> {
+    return viewOf(reachable(actor, await this.store.value<Account>(accountKey([actor.orgId, id]))));
+  }
+
+  update(
+    actor: Member,
+    id: string,
+    change: { access?: AccountAccess; active?: boolean },
+  ): Promise<void> {
+    return this.store.transact(async (transaction) => {
+      const key = accountKey([actor.orgId, id]);
+      const account = reachable(actor, await transaction.read<Account>(key));
+      if (id === actor.account.id) {
+        const message =
+          "You cannot change your own access, which could lock everyone out. Ask another admin.";
+        throw new ApiError(409, "accounts.own_account", message);
+      }
+      const { access = account.access, active = account.active } = change;
+      assertMayGrant(actor, access);
+      transaction.set(key, {
+        ...account,
+        access,
+        active,
+        generation: account.generation + (active ? 0 : 1),
+      });
+    });
+  }
+}
+
+function reachable(actor: Actor, account: Account | null): Account {
+  requireScope(actor, "org:manage");
+  if (account === null) throw notFound("account");
+  assertMayGrant(actor, account.access);
+  return account;
+}
+
+function viewOf({ id, email, access, active, createdAt }: Account): AccountView {
+  return { id, email, access, active, createdAt };
+}
