@@ -1,3 +1,6 @@
+import { Accounts } from "./access/accounts/accounts.ts";
+import { Invitations } from "./access/accounts/invitations.ts";
+import { Sessions } from "./access/accounts/sessions.ts";
 import { ApiKeys, generateKey } from "./access/api_keys.ts";
 import { mountApi } from "./access/api_route.ts";
 import { bearerAuthentication } from "./access/authenticate.ts";
@@ -5,6 +8,8 @@ import { fullGrant } from "./access/grants.ts";
 import { FIRST_ORG, Orgs } from "./access/orgs.ts";
 import { accessRoutes } from "./access/routes.ts";
 import type { Config } from "./config.ts";
+import { joinLink } from "./console/exchange.ts";
+import { mountConsole } from "./console/mount.tsx";
 import { Catalog } from "./events/catalog/catalog.ts";
 import { Feed } from "./events/feed.ts";
 import { announceExpiringKeys } from "./events/key_notices.ts";
@@ -59,6 +64,8 @@ export interface Surroundings {
 export interface Service {
   /** The first key, when this start was the one that set up the store. */
   firstKey: string | null;
+  /** Creates the first console account. Null once there is one. */
+  setupLink: string | null;
   fetch(request: Request, info: { remoteAddr: Deno.Addr }): Response | Promise<Response>;
   /** Sends whatever is due, and settles when all of it has come to rest. */
   deliveryTick(): Promise<void>;
@@ -85,6 +92,7 @@ export async function startService(surroundings: Surroundings): Promise<Service>
 
   const orgs = new Orgs(platform);
   const keys = new ApiKeys(platform);
+  const invitations = new Invitations(platform);
 
   const catalog = new Catalog(platform);
   const eventLog = new EventLog(platform);
@@ -140,6 +148,21 @@ export async function startService(surroundings: Surroundings): Promise<Service>
     ...submissionRoutes(submissions),
   ]);
   mountVisitorRoutes(http, { ...formParts, intake, trustedProxies: config.trustedProxies });
+  mountConsole(http, {
+    ...formParts,
+    trustedProxies: config.trustedProxies,
+    keys,
+    accounts: new Accounts(store),
+    invitations,
+    sessions: new Sessions(platform),
+    catalog,
+    feed,
+    webhooks,
+    deliveries,
+    pages,
+    formSettings,
+    submissions,
+  });
 
   async function setUp(): Promise<string | null> {
     if (await readInstallation(store)) return null;
@@ -157,6 +180,7 @@ export async function startService(surroundings: Surroundings): Promise<Service>
 
   const service: Service = {
     firstKey: await setUp(),
+    setupLink: await invitations.forSetup().then((token) => token && joinLink(publicUrl, token)),
     fetch: (request, info) => http.fetch(request, info),
     async deliveryTick(): Promise<void> {
       await Promise.all([keyNotices.wake().then(() => dispatcher.tick()), courier.tick()]);

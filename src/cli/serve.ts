@@ -67,14 +67,18 @@ function stopSignal(): Promise<Deno.Signal> {
   });
 }
 
-function greeting(config: Config, address: string, { firstKey }: Service): string {
+function greeting(config: Config, address: string, { firstKey, setupLink }: Service): string {
   const lines = [`Postern is listening on ${address}${config.dev ? " (development)" : ""}`];
   if (firstKey !== null) {
     const key = config.adminKey ? "the one in POSTERN_ADMIN_KEY" : `${firstKey}  (shown only now)`;
     lines.push(`  API key:  ${key}`);
   }
+  const base = config.publicUrl ?? address;
+  lines.push(
+    `  Console:  ${setupLink ? `${setupLink}  (creates the first account)` : `${base}/admin`}`,
+  );
   if (firstKey !== null || config.dev) {
-    lines.push(`  Form:     ${config.publicUrl ?? address}${SAMPLE_PATH}`);
+    lines.push(`  Form:     ${base}${SAMPLE_PATH}`);
   }
   return lines.join("\n");
 }

@@ -45,7 +45,7 @@ export function decodePage({ content }: PageVersion): PageContent {
   return JSON.parse(toText(content));
 }
 
-function formsOf(site: string, version: PageVersion): Form[] {
+export function formsOf(site: string, version: PageVersion): Form[] {
   const { page, locale } = version;
   const { title, sections } = decodePage(version);
   return sections.map((definition) => ({

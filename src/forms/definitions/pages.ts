@@ -8,13 +8,14 @@ import type { Platform } from "../../platform/platform.ts";
 import type { ReadingTransaction } from "../../platform/store/store.ts";
 import type { Transaction } from "../../platform/store/transaction.ts";
 import { readSettings } from "../settings/settings.ts";
-import { locale, normalLocale, type PageContent, pageContent, slug } from "./page.ts";
+import { type Form, locale, normalLocale, type PageContent, pageContent, slug } from "./page.ts";
 import {
   decodePage,
   type Draft,
   draftKey,
   draftsPrefix,
   encodePage,
+  formsOf,
   liveChangeKey,
   liveKey,
   type PageAddress,
@@ -71,6 +72,12 @@ export class Pages {
     );
     if (draft.value === null) throw notFound("page");
     return this.#view(address.site, draft.value, live.value);
+  }
+
+  async publishedForms(actor: Actor, given: PageAddress): Promise<Form[]> {
+    const address = await this.#admit(actor, given);
+    const live = await this.parts.store.value<PageVersion>(liveKey(address));
+    return live ? formsOf(address.site, live) : [];
   }
 
   async save(actor: Actor, given: PageAddress, content: PageContent): Promise<PageView> {

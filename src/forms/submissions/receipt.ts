@@ -1,7 +1,9 @@
+import { type Page, type PageQuery, readPage } from "../../platform/http/paging.ts";
 import type { Sealed } from "../../platform/sealing.ts";
 import type { Chunked } from "../../platform/store/chunks.ts";
 import { DueIndex } from "../../platform/store/due_index.ts";
 import type { Lease } from "../../platform/store/lease.ts";
+import type { Store } from "../../platform/store/store.ts";
 import type { Key, Transaction } from "../../platform/store/transaction.ts";
 import type { FormAddress } from "../definitions/page.ts";
 
@@ -62,6 +64,18 @@ export const undeliveredPrefix = (site: string): Key => ["undelivered", site];
 export const undeliveredCountKey = (site: string): Key => ["undelivered_count", site];
 
 export const receivedSeries = (site: string): Key => ["submissions", site];
+
+/** A page, newest first, of the receipts that an index of `{id}` rows names. */
+export async function readIndexedReceipts(
+  store: Store,
+  site: string,
+  index: Key,
+  query: PageQuery,
+): Promise<Page<Receipt>> {
+  const page = await readPage<{ id: string }>(store, index, query, "newest first");
+  const receipts = await store.getMany<Receipt>(page.data.map(({ id }) => receiptKey(site, id)));
+  return { ...page, data: receipts.flatMap(({ value }) => value ?? []) };
+}
 
 /** What is kept of a submission and may still be read. */
 export function readable({ kept, expiresAt }: Receipt, now: number): Kept | null {

@@ -21,11 +21,13 @@ import { erase } from "./erasure.ts";
 import {
   type FormDelivery,
   readable,
+  readIndexedReceipts,
   type Receipt,
   receiptKey,
   receiptsPrefix,
   saveReceipt,
   undeliveredCountKey,
+  undeliveredPrefix,
   withDelivery,
 } from "./receipt.ts";
 import {
@@ -46,15 +48,17 @@ export class Submissions {
 
   constructor(private readonly parts: Platform & { sites: Sites; vault: Vault }) {}
 
-  async list(actor: Actor, site: string, query: PageQuery): Promise<Page<ReceiptView>> {
+  async list(
+    actor: Actor,
+    site: string,
+    query: PageQuery & { undelivered?: boolean },
+  ): Promise<Page<ReceiptView>> {
+    const { store } = this.parts;
     await this.#admit(actor, site);
     const settings = await readSettings(this.parts, site);
-    const page = await readPage<Receipt>(
-      this.parts.store,
-      receiptsPrefix(site),
-      query,
-      "newest first",
-    );
+    const page = query.undelivered
+      ? await readIndexedReceipts(store, site, undeliveredPrefix(site), query)
+      : await readPage<Receipt>(store, receiptsPrefix(site), query, "newest first");
     return {
       ...page,
       data: page.data.map((receipt) => viewReceipt(this.parts, receipt, settings)),

@@ -1,0 +1,29 @@
+import type { Html } from "../../platform/http/html.ts";
+import { Copyable } from "../ui/blocks.tsx";
+import type { Visit } from "../visit.tsx";
+
+const EVENT = {
+  type: "card.created",
+  object: { type: "card", id: "c1" },
+  data: { card: { id: "c1" } },
+};
+
+export function PublishCommand({ visit }: { visit: Visit }): Html {
+  const address = `${visit.services.publicUrl}/v1/events`.replaceAll("'", "%27");
+  const command = [
+    `curl '${address}'`,
+    `-H "Authorization: Bearer $KEY" -H "X-Org-Id: ${visit.org.id}"`,
+    `-d '${JSON.stringify(EVENT)}'`,
+  ].join(" \\\n  ");
+  return (
+    <div class="stack tight">
+      <Copyable label="Command" text={command} />
+      <p class="hint">
+        Set <code>KEY</code> to an{" "}
+        {visit.may("org:manage") ? <a href={visit.link("/settings/keys")}>API key</a> : "API key"}
+        {" "}
+        with the scope <code>events:publish</code>.
+      </p>
+    </div>
+  );
+}

@@ -1,0 +1,118 @@
+import { deleteCookie, getCookie, setCookie } from "@hono/hono/cookie";
+import { Buffer } from "node:buffer";
+import { SESSION_LIFETIME } from "../access/accounts/sessions.ts";
+import { MIB } from "../platform/bytes.ts";
+import { MINUTE, SECOND } from "../platform/clock.ts";
+import { ApiError } from "../platform/errors.ts";
+import { decodeBody, readBody } from "../platform/http/body.ts";
+import { clientOf } from "../platform/http/client_address.ts";
+import type { Html } from "../platform/http/html.ts";
+import type { HttpContext } from "../platform/http/server.ts";
+import { Posted } from "./posted.ts";
+import type { Services } from "./services.ts";
+
+const MAX_FORM_BYTES = MIB;
+const SESSION_COOKIE = "postern_session";
+const FLASH_COOKIE = "postern_flash";
+
+/** A message for the next page only. */
+export interface Flash {
+  tone: "good" | "bad";
+  text: string;
+  /** Something to copy, which is never shown again. */
+  secret?: { label: string; value: string };
+}
+
+/** Where the console lies, under whatever path the public address has. */
+export function consoleRoot(publicUrl: string): string {
+  return `${new URL(publicUrl).pathname.replace(/\/$/, "")}/admin`;
+}
+
+export function joinLink(publicUrl: string, token: string): string {
+  // In the query, which is never logged.
+  return `${publicUrl}/admin/join?token=${token}`;
+}
+
+/** One request to the console, whether or not anyone is signed in. */
+export class Exchange {
+  readonly root: string;
+
+  constructor(readonly services: Services, readonly c: HttpContext) {
+    this.root = consoleRoot(services.publicUrl);
+  }
+
+  get client(): string {
+    return clientOf(this.c.env.remoteAddr, this.c.req.raw.headers, this.services.trustedProxies);
+  }
+
+  param(name: string): string {
+    return (this.c.req.param(name) ?? "").slice(0, 200);
+  }
+
+  query(name: string): string | undefined {
+    return this.c.req.query(name)?.slice(0, 2000) || undefined;
+  }
+
+  async posted(): Promise<Posted> {
+    return new Posted(
+      new URLSearchParams(decodeBody(await readBody(this.c.req.raw, MAX_FORM_BYTES))),
+    );
+  }
+
+  get sessionToken(): string | undefined {
+    return getCookie(this.c, SESSION_COOKIE);
+  }
+
+  setSession(token: string | null): void {
+    if (token === null) deleteCookie(this.c, SESSION_COOKIE, { path: this.root });
+    else this.#setCookie(SESSION_COOKIE, token, SESSION_LIFETIME);
+  }
+
+  takeFlash(): Flash | null {
+    const sealed = getCookie(this.c, FLASH_COOKIE);
+    if (sealed === undefined) return null;
+    deleteCookie(this.c, FLASH_COOKIE, { path: this.root });
+    try {
+      return this.services.sealer.openJson<Flash>(Buffer.from(sealed, "base64url"), FLASH_COOKIE);
+    } catch {
+      // Left by another installation on the same host.
+      return null;
+    }
+  }
+
+  redirect(location: string, flash?: Flash | string): Response {
+    if (flash) {
+      const message = typeof flash === "string" ? { tone: "good", text: flash } : flash;
+      const sealed = this.services.sealer.sealJson(message, FLASH_COOKIE);
+      this.#setCookie(FLASH_COOKIE, Buffer.from(sealed).toString("base64url"), MINUTE);
+    }
+    return this.c.redirect(location, 303);
+  }
+
+  async html(page: Html, refusal?: ApiError | null): Promise<Response> {
+    return this.c.html(`<!doctype html>${await (await page).toString()}`, refusal?.status ?? 200);
+  }
+
+  #setCookie(name: string, value: string, lifetime: number): void {
+    setCookie(this.c, name, value, {
+      path: this.root,
+      httpOnly: true,
+      sameSite: "Lax",
+      secure: this.services.publicUrl.startsWith("https:"),
+      maxAge: lifetime / SECOND,
+    });
+  }
+}
+
+/** Runs `act`; if the service refuses, shows the form again with the reason. */
+export async function orShowAgain(
+  act: () => Promise<Response>,
+  showAgain: (refusal: ApiError) => Response | Promise<Response>,
+): Promise<Response> {
+  try {
+    return await act();
+  } catch (error) {
+    if (error instanceof ApiError) return await showAgain(error);
+    throw error;
+  }
+}

@@ -1,0 +1,170 @@
+import type { Form } from "../../forms/definitions/page.ts";
+import { type DestinationView, MAX_DESTINATIONS } from "../../forms/settings/schemas.ts";
+import type { Html } from "../../platform/http/html.ts";
+import type { Posted } from "../posted.ts";
+import { Button, Input, Switch } from "../ui/controls.tsx";
+
+/** A destination while it is being edited. It is also valid input for saving. */
+export type DestinationEdit = DestinationView & { secret?: string };
+
+export function readDestinations(posted: Posted): DestinationEdit[] {
+  const list = posted.rows("destinations", "channel").map((row): DestinationEdit => {
+    const common = { id: row.text("id"), enabled: row.flag("enabled") };
+    return row.text("channel") === "email"
+      ? {
+        ...common,
+        channel: "email",
+        address: row.text("address"),
+        subject: row.text("subject"),
+        template: row.text("template"),
+      }
+      : {
+        ...common,
+        channel: "webhook",
+        url: row.text("url"),
+        secret: row.text("secret"),
+        has_secret: common.id !== "",
+      };
+  });
+  const [verb, index = 0] = posted.command;
+  const added = { id: "", enabled: true };
+  if (verb === "add-email") {
+    list.push({ ...added, channel: "email", address: "", subject: "", template: "" });
+  }
+  if (verb === "add-webhook") {
+    list.push({ ...added, channel: "webhook", url: "", has_secret: false });
+  }
+  if (verb === "remove") list.splice(index, 1);
+  return list;
+}
+
+/** The fields that a template can name, with their labels. */
+export function templateFields(forms: Form[]): Map<string, string> {
+  const fields = forms.flatMap(({ definition }) => definition.fields).filter(({ type }) =>
+    type !== "file"
+  );
+  return new Map(fields.reverse().map(({ name, label }) => [name, label] as const).reverse());
+}
+
+interface Props {
+  destinations: DestinationEdit[];
+  fields: Map<string, string>;
+}
+
+export function DestinationList({ destinations, fields }: Props): Html {
+  const full = destinations.length >= MAX_DESTINATIONS;
+  return (
+    <div class="stack tight">
+      {destinations.map((destination, index) => (
+        <Destination destination={destination} index={index} fields={fields} />
+      ))}
+      <div class="actions">
+        <Button command="add-email" disabled={full}>Add email</Button>
+        <Button command="add-webhook" disabled={full}>Add webhook</Button>
+        {full && (
+          <span class="muted">A submission goes to at most {MAX_DESTINATIONS} destinations.</span>
+        )}
+      </div>
+    </div>
+  );
+}
+
+function Destination(
+  { destination, index, fields }: {
+    destination: DestinationEdit;
+    index: number;
+    fields: Props["fields"];
+  },
+): Html {
+  const path = `destinations.${index}`;
+  const question =
+    "Remove this destination? Once you save, anything that is still waiting for it ends undelivered.";
+  return (
+    <fieldset class="panel stack tight" aria-label={`Destination ${index + 1}`}>
+      <input type="hidden" name={`${path}.channel`} value={destination.channel} />
+      <input type="hidden" name={`${path}.id`} value={destination.id} />
+      {destination.channel === "email"
+        ? (
+          <>
+            <Input
+              name={`${path}.address`}
+              label="Email address"
+              type="email"
+              value={destination.address}
+            />
+            <details
+              class="more-options"
+              open={Boolean(destination.subject || destination.template)}
+            >
+              <summary>Subject and template</summary>
+              <MailTextInputs
+                path={path}
+                text={destination}
+                fields={fields}
+                blank="Blank sends every field, one to a line."
+              />
+            </details>
+          </>
+        )
+        : (
+          <div class="pair">
+            <Input
+              name={`${path}.url`}
+              label="Webhook URL"
+              type="url"
+              value={destination.url}
+              placeholder="https://example.com/forms"
+            />
+            <Input
+              name={`${path}.secret`}
+              label="Signing secret"
+              value={destination.secret}
+              placeholder={destination.has_secret ? "••••••••••••••••" : undefined}
+              hint={destination.has_secret
+                ? "A secret is saved. Type to replace it."
+                : "16 to 256 characters. The receiver needs the same one."}
+            />
+          </div>
+        )}
+      <div class="spread">
+        <Switch
+          name={`${path}.enabled`}
+          label="Send to this destination"
+          checked={destination.enabled}
+          states={["On", "Paused"]}
+        />
+        <Button command={`remove:${index}`} look="small" confirm={question}>Remove</Button>
+      </div>
+    </fieldset>
+  );
+}
+
+interface MailTextProps {
+  path: string;
+  text: { subject: string | null; template: string | null } | undefined;
+  fields: Props["fields"];
+  blank: string;
+}
+
+export function MailTextInputs({ path, text, fields, blank }: MailTextProps): Html {
+  return (
+    <div class="stack tight" data-template>
+      <Input name={`${path}.subject`} label="Subject" value={text?.subject} />
+      <Input
+        name={`${path}.template`}
+        label="Template"
+        rows={4}
+        value={text?.template}
+        hint={blank}
+      />
+      {fields.size > 0 && (
+        <div class="actions" role="group" aria-label="Insert field">
+          <span class="muted">Insert field</span>
+          {[...fields].map(([name, label]) => (
+            <button type="button" class="button small" data-insert={`{{${name}}}`}>{label}</button>
+          ))}
+        </div>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,199 @@
+import { csrf } from "@hono/hono/csrf";
+import { HTTPException } from "@hono/hono/http-exception";
+import { secureHeaders } from "@hono/hono/secure-headers";
+import type { Account } from "../access/accounts/account.ts";
+import { type ApiError, forbidden, notFound } from "../platform/errors.ts";
+import { serveAsset } from "../platform/http/assets.ts";
+import type { Html } from "../platform/http/html.ts";
+import { type HttpApp, type HttpContext, toApiError } from "../platform/http/server.ts";
+import styles from "./assets/console.css" with { type: "text" };
+import script from "./assets/console.js" with { type: "text" };
+import icon from "./assets/icon.svg" with { type: "text" };
+import { connectionsScreens } from "./connections.tsx";
+import { catalogScreens } from "./events/catalog.tsx";
+import { feedScreens } from "./events/feed.tsx";
+import { Exchange } from "./exchange.ts";
+import { deliveryOptionsScreens } from "./form_settings/delivery_options.tsx";
+import { accountScreens } from "./organisation/accounts.tsx";
+import { keyScreens } from "./organisation/keys.tsx";
+import { orgScreens } from "./organisation/orgs.tsx";
+import { siteScreens } from "./organisation/sites.tsx";
+import { overviewScreens } from "./overview/overview.tsx";
+import { editorScreens } from "./pages/editor.tsx";
+import { pageListScreens } from "./pages/list.tsx";
+import { previewScreens } from "./pages/preview.tsx";
+import type { Services } from "./services.ts";
+import { passwordScreens } from "./sign_in/password.tsx";
+import { join, showJoin, showSignIn, signIn, signOut } from "./sign_in/sign_in.tsx";
+import { submissionListScreens } from "./submissions/list.tsx";
+import { receiptScreens } from "./submissions/receipt.tsx";
+import { Empty } from "./ui/blocks.tsx";
+import { Doorway } from "./ui/layout.tsx";
+import { ANY_SITE, type Screen, Visit } from "./visit.tsx";
+import { webhookActionScreens } from "./webhooks/actions.ts";
+import { webhookDetailScreens } from "./webhooks/detail.tsx";
+import { webhookFormScreens } from "./webhooks/form.tsx";
+
+const SCREENS: Screen[] = [
+  ...overviewScreens,
+  ...connectionsScreens,
+  // Before the detail page, where "new" would read as an id.
+  ...webhookFormScreens,
+  ...webhookDetailScreens,
+  ...webhookActionScreens,
+  ...deliveryOptionsScreens,
+  ...submissionListScreens,
+  ...receiptScreens,
+  ...pageListScreens,
+  ...editorScreens,
+  ...previewScreens,
+  ...catalogScreens,
+  ...feedScreens,
+  ...keyScreens,
+  ...accountScreens,
+  ...siteScreens,
+  ...orgScreens,
+  ...passwordScreens,
+  { path: "/*", scopes: [], get: () => Promise.reject(notFound("page")) },
+];
+
+const TITLES: Record<number, string> = { 403: "Not allowed", 404: "Not found" };
+
+export function mountConsole(app: HttpApp, services: Services): void {
+  const self = ["'self'"];
+  const none = ["'none'"];
+  app.use(
+    "/admin/*",
+    secureHeaders({
+      contentSecurityPolicy: {
+        defaultSrc: none,
+        scriptSrc: self,
+        styleSrc: self,
+        imgSrc: self,
+        connectSrc: self,
+        formAction: self,
+        baseUri: none,
+        frameAncestors: none,
+      },
+      xFrameOptions: "DENY",
+      referrerPolicy: "same-origin",
+      // That is a promise about the whole host, which is the TLS proxy's to make.
+      strictTransportSecurity: false,
+    }),
+  );
+  serveAsset(app, "/admin/assets/console.css", styles);
+  serveAsset(app, "/admin/assets/console.js", script);
+  serveAsset(app, "/admin/assets/icon.svg", icon);
+
+  const ownOrigin = new URL(services.publicUrl).origin;
+  const refuseCrossSite = csrf({
+    origin: (origin, c) => origin === ownOrigin || origin === new URL(c.req.url).origin,
+  });
+
+  /** Every failure becomes a page. */
+  const handle =
+    (respond: (exchange: Exchange) => Response | Promise<Response>) =>
+    async (c: HttpContext): Promise<Response> => {
+      const exchange = new Exchange(services, c);
+      c.header("cache-control", "no-store");
+      try {
+        await refuseCrossSite(c, () => Promise.resolve());
+        return await respond(exchange);
+      } catch (cause) {
+        const error = errorOf(exchange, cause);
+        const title = titleOf(error);
+        const page = (
+          <Doorway root={exchange.root} title={title}>
+            <p>{error.message}</p>
+            <a href={exchange.root}>Back to the console</a>
+          </Doorway>
+        );
+        return exchange.html(page, error);
+      }
+    };
+
+  const signedIn = (
+    respond: (exchange: Exchange, account: Account) => Response | Promise<Response>,
+  ): ReturnType<typeof handle> =>
+    handle(async (exchange) => {
+      const { sessionToken, root, c } = exchange;
+      const account = sessionToken ? await services.sessions.account(sessionToken) : null;
+      if (account) return respond(exchange, account);
+      const { pathname, search } = new URL(c.req.url);
+      const next = c.req.method === "GET" ? pathname.slice("/admin".length) + search : "";
+      return exchange.redirect(
+        `${root}/sign-in${next.length > 1 ? `?${new URLSearchParams({ next })}` : ""}`,
+      );
+    });
+
+  app.get("/", handle((exchange) => exchange.redirect(exchange.root)));
+  app.get("/admin/sign-in", handle(showSignIn)).post(handle(signIn));
+  app.get("/admin/join", handle(showJoin)).post(handle(join));
+  app.post("/admin/sign-out", handle(signOut));
+  for (const screen of SCREENS) {
+    for (const method of ["get", "post"] as const) {
+      const respond = screen[method];
+      if (respond === undefined) continue;
+      app[method](
+        `/admin/:org{[0-9]+}/:site${screen.path}`,
+        signedIn(async ({ c }, account) => {
+          const visit = await Visit.open(services, c, account);
+          return await show(visit, screen, respond);
+        }),
+      );
+    }
+  }
+  // An address without an organisation and a site, as the docs give them, means the member's own.
+  app.get(
+    "/admin/*",
+    signedIn((exchange, account) => {
+      const rest = new URL(exchange.c.req.url).pathname.slice("/admin".length).replace(/\/$/, "");
+      return exchange.redirect(`${exchange.root}/${account.orgId}/${ANY_SITE}${rest}`);
+    }),
+  );
+}
+
+async function show(
+  visit: Visit,
+  { scopes }: Screen,
+  respond: (visit: Visit) => Promise<Response>,
+): Promise<Response> {
+  try {
+    if (scopes.length > 0 && !scopes.some((scope) => visit.may(scope))) {
+      throw forbidden(
+        `This page needs the scope ${scopes.join(" or ")}. An admin can give it to you.`,
+      );
+    }
+    return await respond(visit);
+  } catch (cause) {
+    const refusal = errorOf(visit, cause);
+    return await visit.page(
+      { title: titleOf(refusal), section: null, refusal },
+      <Failure visit={visit} error={refusal} />,
+    );
+  }
+}
+
+function Failure({ visit, error }: { visit: Visit; error: ApiError }): Html {
+  return (
+    <>
+      <h1>{titleOf(error)}</h1>
+      <div class="card">
+        <Empty title={error.message}>
+          <a class="button" href={visit.link("")}>Go to the overview</a>
+        </Empty>
+      </div>
+    </>
+  );
+}
+
+function titleOf({ status }: ApiError): string {
+  return TITLES[status] ?? "That did not work";
+}
+
+function errorOf({ c, services }: Exchange, cause: unknown): ApiError {
+  if (cause instanceof HTTPException) {
+    return forbidden("This request came from another site, so nothing was changed.");
+  }
+  return toApiError(cause, c.get("requestId"), services.log);
+}

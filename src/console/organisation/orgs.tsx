@@ -1,0 +1,156 @@
+import { FIRST_ORG, orgInput, type OrgView, parseOrgId } from "../../access/orgs.ts";
+import type { ApiError } from "../../platform/errors.ts";
+import type { Html } from "../../platform/http/html.ts";
+import { validate } from "../../platform/http/validation.ts";
+import { orShowAgain } from "../exchange.ts";
+import type { Posted } from "../posted.ts";
+import { Badge, Card, Heading, Pager, Table, Time } from "../ui/blocks.tsx";
+import { Button, Checkbox, Form, Input } from "../ui/controls.tsx";
+import { ANY_SITE, type Screen, type Visit } from "../visit.tsx";
+
+const PATH = "/settings/organisations";
+
+type Values = Pick<OrgView, "name" | "plan" | "private_networks">;
+
+const BLANK: Values = { name: "", plan: { webhooks: true }, private_networks: false };
+
+export const orgScreens: Screen[] = [
+  { path: PATH, scopes: ["org:manage"], get: (visit) => showList(visit), post: create },
+  { path: `${PATH}/:id`, scopes: ["org:manage"], get: (visit) => showOrg(visit), post: update },
+];
+
+function valuesIn(posted: Posted): Values {
+  return {
+    name: posted.text("name"),
+    plan: { webhooks: posted.flag("plan.webhooks") },
+    private_networks: posted.flag("private_networks"),
+  };
+}
+
+function OrgInputs({ values, isFirst }: { values: Values; isFirst?: boolean }): Html {
+  return (
+    <>
+      <Input name="name" label="Name" value={values.name} />
+      <Checkbox
+        name="plan.webhooks"
+        label="The plan includes webhooks"
+        checked={values.plan.webhooks}
+        hint="Without them, deliveries wait and the feed goes on."
+      />
+      {isFirst ? <input type="hidden" name="private_networks" /> : (
+        <Checkbox
+          name="private_networks"
+          label="May deliver to private networks"
+          checked={values.private_networks}
+          hint="Those in POSTERN_ALLOW_NETWORKS. Only for organisations that you run yourself."
+        />
+      )}
+    </>
+  );
+}
+
+async function create(visit: Visit): Promise<Response> {
+  const typed = valuesIn(await visit.posted());
+  return orShowAgain(async () => {
+    const { id, name } = await visit.services.orgs.create(visit.actor, validate(orgInput, typed));
+    return visit.go(PATH, `${name} is organisation ${id}.`);
+  }, (refusal) => showList(visit, typed, refusal));
+}
+
+async function showList(visit: Visit, typed = BLANK, refusal?: ApiError): Promise<Response> {
+  const after = visit.query("after");
+  const page = await visit.services.orgs.list(visit.actor, { after, limit: 50 });
+  return visit.page(
+    { title: "Organisations", section: "Organisations", refusal },
+    (
+      <>
+        <Heading
+          title="Organisations"
+          lead="Nothing of one organisation is readable from, or delivered to, another."
+        />
+        <div class="card">
+          <Table
+            rows={page.data}
+            columns={{
+              Organisation: ({ id, name }) => <a href={`${visit.root}/${id}/${ANY_SITE}`}>{name}
+              </a>,
+              Id: ({ id }) => id,
+              Plan: ({ plan }) => (
+                <Badge tone={plan.webhooks ? "good" : "plain"}>
+                  {plan.webhooks ? "Webhooks and feed" : "Feed only"}
+                </Badge>
+              ),
+              "Private networks": ({ private_networks }) =>
+                private_networks ? "Allowed" : <span class="muted">No</span>,
+              Created: ({ created_at }) => <Time at={created_at} />,
+              Actions: ({ id, name }) => (
+                <a
+                  class="button small"
+                  href={visit.link(`${PATH}/${id}`)}
+                  aria-label={`Edit ${name}`}
+                >
+                  Edit
+                </a>
+              ),
+            }}
+          />
+          <Pager
+            page={page}
+            after={after}
+            link={(after) => visit.link(PATH, { after })}
+            labels={["First", "More"]}
+          />
+        </div>
+        <Card title="New organisation">
+          <Form id="new-org" action={visit.link(PATH)} refusal={refusal} class="card-body stack">
+            <OrgInputs values={typed} />
+            <div class="actions">
+              <Button look="primary">Add organisation</Button>
+            </div>
+          </Form>
+        </Card>
+      </>
+    ),
+  );
+}
+
+async function update(visit: Visit): Promise<Response> {
+  const typed = valuesIn(await visit.posted());
+  return orShowAgain(async () => {
+    await visit.services.orgs.update(
+      visit.actor,
+      parseOrgId(visit.param("id")),
+      validate(orgInput, typed),
+    );
+    return visit.go(PATH, "Organisation saved.");
+  }, (refusal) => showOrg(visit, typed, refusal));
+}
+
+async function showOrg(visit: Visit, typed?: Values, refusal?: ApiError): Promise<Response> {
+  const org = await visit.services.orgs.read(visit.actor, parseOrgId(visit.param("id")));
+  return visit.page(
+    { title: org.name, section: "Organisations", refusal },
+    (
+      <>
+        <Heading
+          title={org.name}
+          lead={`Organisation ${org.id}`}
+          back={["Organisations", visit.link(PATH)]}
+        />
+        <div class="card">
+          <Form
+            id="org"
+            action={visit.link(`${PATH}/${org.id}`)}
+            refusal={refusal}
+            class="card-body stack"
+          >
+            <OrgInputs values={typed ?? org} isFirst={org.id === FIRST_ORG} />
+            <div class="actions">
+              <Button look="primary">Save organisation</Button>
+            </div>
+          </Form>
+        </div>
+      </>
+    ),
+  );
+}

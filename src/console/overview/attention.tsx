@@ -1,0 +1,60 @@
+import type { Html } from "../../platform/http/html.ts";
+import { count, Notice } from "../ui/blocks.tsx";
+import type { Visit } from "../visit.tsx";
+import { standingOf } from "../webhooks/wording.ts";
+
+/** What needs someone to act, worst first, each with its next step. */
+export async function needsAttention(visit: Visit): Promise<Html[]> {
+  const [webhooks, forms] = await Promise.all([ofWebhooks(visit), ofForms(visit)]);
+  return [...webhooks, ...forms];
+}
+
+async function ofWebhooks(visit: Visit): Promise<Html[]> {
+  if (!visit.may("webhooks:manage") || !visit.org.plan.webhooks) return [];
+  const webhooks = await visit.services.webhooks.list(visit.actor);
+  return webhooks.flatMap((webhook) => {
+    const { tone, label, why } = standingOf(webhook);
+    if (tone === "good") return [];
+    const open = <a class="button" href={visit.link(`/webhooks/${webhook.id}`)}>Open webhook</a>;
+    const title = `${label}: ${webhook.description || new URL(webhook.url).host}`;
+    return [
+      <Notice tone={tone} title={title} actions={open}>
+        {why} {count(webhook.events_behind, "event")} waiting.
+      </Notice>,
+    ];
+  });
+}
+
+async function ofForms(visit: Visit): Promise<Html[]> {
+  const { services, actor } = visit;
+  if (!visit.may("site:infra")) return [];
+  const sites = (await services.sites.list(actor, { limit: 100 })).data;
+  const counts = await Promise.all(
+    sites.map(({ id }) => services.submissions.countUndelivered(actor, id)),
+  );
+  const notices = sites.flatMap(({ id, name }, index) => {
+    if (counts[index] === 0) return [];
+    const open = (
+      <a class="button" href={`${visit.root}/${actor.orgId}/${id}/submissions?show=undelivered`}>
+        See submissions
+      </a>
+    );
+    const title = `${count(counts[index]!, "submission")} on ${name} could not be delivered`;
+    return [
+      <Notice tone="bad" title={title} actions={open}>
+        The values are still kept, so you can read them or send them again.
+      </Notice>,
+    ];
+  });
+  return services.mailer.isSetUp ? notices : [...notices, <MailNotSetUp />];
+}
+
+export function MailNotSetUp(): Html {
+  return (
+    <Notice tone="warn" title="Mail is not set up on this installation">
+      Email destinations and acknowledgements will fail. The operator sets <code>MAIL_FROM</code>
+      {" "}
+      with <code>RESEND_API_KEY</code> or <code>SMTP_URL</code>, then restarts Postern.
+    </Notice>
+  );
+}

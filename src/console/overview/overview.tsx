@@ -1,0 +1,145 @@
+import { publishedSeries } from "../../events/log/keys.ts";
+import { receivedSeries } from "../../forms/submissions/receipt.ts";
+import type { Html } from "../../platform/http/html.ts";
+import { readDaily } from "../../platform/store/daily_counts.ts";
+import type { Key } from "../../platform/store/transaction.ts";
+import { deliveredSeries, failedSeries } from "../../webhooks/delivery.ts";
+import { PublishCommand } from "../events/publish_command.tsx";
+import { formLink } from "../pages/share.tsx";
+import { Card, Copyable, Empty, Heading } from "../ui/blocks.tsx";
+import type { Screen, Visit } from "../visit.tsx";
+import { needsAttention } from "./attention.tsx";
+import { DailyChart, type Series, total } from "./chart.tsx";
+
+const DAYS = 30;
+
+export const overviewScreens: Screen[] = [{ path: "", scopes: [], get: show }];
+
+async function show(visit: Visit): Promise<Response> {
+  const [attention, { events, deliveries, submissions }] = await Promise.all([
+    needsAttention(visit),
+    readSeries(visit),
+  ]);
+  const charts = [events, deliveries, submissions].filter((series) => series !== null);
+  const firstSteps = [
+    events && total(events.counts) === 0 && <FirstEvent visit={visit} />,
+    submissions && total(submissions.counts) === 0 && await firstSubmission(visit),
+  ].filter(Boolean);
+  const now = visit.services.clock.now();
+  return visit.page(
+    { title: "Overview", section: "Overview" },
+    (
+      <>
+        <Heading title="Overview" lead={charts.length > 0 && `The last ${DAYS} days.`} />
+        {attention.length > 0 && (
+          <section class="stack tight" aria-label="Needs attention">{attention}</section>
+        )}
+        {charts.some(({ counts }) => total(counts) > 0) && (
+          <div class="charts">
+            {charts.map((series) => <DailyChart series={series} now={now} />)}
+          </div>
+        )}
+        {firstSteps}
+        {charts.length === 0 && <NothingToCount visit={visit} />}
+      </>
+    ),
+  );
+}
+
+/** Counters only, so this costs the same however much is stored. */
+async function readSeries(
+  visit: Visit,
+): Promise<Record<"events" | "deliveries" | "submissions", Series | null>> {
+  const { services: { store, clock }, org, siteOrNull: site } = visit;
+  const read = async (title: string, path: string, series: Key, failed?: Key): Promise<Series> => ({
+    title,
+    href: visit.link(path),
+    counts: await readDaily(store, series, clock.now(), DAYS),
+    failures: failed && await readDaily(store, failed, clock.now(), DAYS),
+  });
+  const seesEvents = visit.may("webhooks:manage");
+  const [events, deliveries, submissions] = await Promise.all([
+    seesEvents ? read("Events", "/events", publishedSeries(org.id)) : null,
+    seesEvents
+      ? read(
+        "Webhook deliveries",
+        "/settings/connections",
+        deliveredSeries(org.id),
+        failedSeries(org.id),
+      )
+      : null,
+    site && visit.may("site:infra")
+      ? read("Submissions", "/submissions", receivedSeries(site.id))
+      : null,
+  ]);
+  return { events, deliveries, submissions };
+}
+
+function FirstEvent({ visit }: { visit: Visit }): Html {
+  const add = visit.org.plan.webhooks && (
+    <a class="button" href={visit.link("/webhooks/new")}>Add outgoing webhook</a>
+  );
+  return (
+    <Card
+      title="Publish your first event"
+      lead="It appears under Events, and goes to every webhook that has chosen its type."
+      actions={add}
+    >
+      <div class="card-body">
+        <PublishCommand visit={visit} />
+      </div>
+    </Card>
+  );
+}
+
+async function firstSubmission(visit: Visit): Promise<Html> {
+  const { services: { formSettings, publicUrl }, actor, site } = visit;
+  const [{ settings }, [form]] = await Promise.all([
+    formSettings.get(actor, site.id),
+    formSettings.publishedForms(actor, site.id),
+  ]);
+  const [lead, label, path] = !form
+    ? ["Build a form and publish it.", "Go to Pages", "/pages"]
+    : settings.accepting
+    ? [
+      "Open the form and send yourself something, then choose where submissions go.",
+      "Choose destinations",
+      "/settings/connections#website-forms",
+    ]
+    : [
+      "Forms are not accepting yet. Switch that on, then open the form.",
+      "Accept submissions",
+      "/settings/connections#website-forms",
+    ];
+  return (
+    <Card
+      title="Get your first submission"
+      lead={lead}
+      actions={<a class="button" href={visit.link(path)}>{label}</a>}
+    >
+      {form && (
+        <div class="card-body">
+          <Copyable label="Form link" text={formLink(publicUrl, form)} />
+        </div>
+      )}
+    </Card>
+  );
+}
+
+function NothingToCount({ visit }: { visit: Visit }): Html {
+  return (
+    <div class="card">
+      {visit.may("forms:edit")
+        ? (
+          <Empty title="You can build and publish this site's forms">
+            <a class="button primary" href={visit.link("/pages")}>Go to Pages</a>
+          </Empty>
+        )
+        : (
+          <Empty title="There is nothing for your role to see here">
+            An admin can give you more access.
+          </Empty>
+        )}
+    </div>
+  );
+}

@@ -1,0 +1,112 @@
+import { z } from "zod";
+import { locale, type PageContent, pageContent, slug } from "../../forms/definitions/page.ts";
+import type { PageView } from "../../forms/definitions/pages.ts";
+import { type ApiError, invalidField } from "../../platform/errors.ts";
+import type { Html } from "../../platform/http/html.ts";
+import { validate } from "../../platform/http/validation.ts";
+import { orShowAgain } from "../exchange.ts";
+import { Posted } from "../posted.ts";
+import { Badge, Card, Empty, Heading, Table, Time } from "../ui/blocks.tsx";
+import { Button, Form, Input } from "../ui/controls.tsx";
+import type { Screen, Visit } from "../visit.tsx";
+import { nameFrom } from "./edits.ts";
+
+export const pageListScreens: Screen[] = [{
+  path: "/pages",
+  scopes: ["forms:edit"],
+  get: (visit) => show(visit),
+  post: create,
+}];
+
+const newPage = z.object({ title: pageContent.shape.title, page: slug, locale });
+
+export function PageStatus({ page }: { page: PageView }): Html {
+  if (page.published_at === null) return <Badge tone="plain">Draft</Badge>;
+  return page.has_unpublished_changes
+    ? <Badge tone="warn">Unpublished changes</Badge>
+    : <Badge tone="good">Published</Badge>;
+}
+
+async function create(visit: Visit): Promise<Response> {
+  const { services: { pages }, actor, site } = visit;
+  const posted = await visit.posted();
+  return orShowAgain(async () => {
+    const { title, page, locale } = validate(newPage, {
+      title: posted.text("title"),
+      page: posted.optional("page") ?? nameFrom(posted.text("title"), "-"),
+      locale: posted.optional("locale") ?? site.default_locale,
+    });
+    const siblings = (await pages.list(actor, site.id)).filter((each) => each.page === page);
+    if (siblings.some((each) => each.locale === locale)) {
+      throw invalidField("page", "taken", "There is a page with this id and locale already.");
+    }
+    // A translation starts from the same sections, so that delivery options hold for it too.
+    const sections: PageContent["sections"] = siblings[0]?.sections ?? [];
+    await pages.save(actor, { site: site.id, page, locale }, { title, sections });
+    return visit.go(`/pages/${page}/${locale}`);
+  }, (refusal) => show(visit, posted, refusal));
+}
+
+async function show(visit: Visit, posted = new Posted(), refusal?: ApiError): Promise<Response> {
+  const { site } = visit;
+  const pages = await visit.services.pages.list(visit.actor, site.id);
+  return visit.page(
+    { title: "Pages", section: "Pages", refusal },
+    (
+      <>
+        <Heading
+          title="Pages"
+          lead="A page holds one or more forms, in one language. Visitors meet only what is published."
+        />
+        <div class="card">
+          {pages.length === 0 ? <Empty title="No pages yet">Add one below.</Empty> : (
+            <Table
+              rows={pages}
+              columns={{
+                Page: ({ page, locale, title }) => (
+                  <a href={visit.link(`/pages/${page}/${locale}`)}>{title}</a>
+                ),
+                Id: ({ page }) => <span class="mono">{page}</span>,
+                Locale: ({ locale }) => locale,
+                Status: (page) => <PageStatus page={page} />,
+                Saved: ({ saved_at }) => <Time at={saved_at} />,
+              }}
+            />
+          )}
+        </div>
+        <Card title="New page">
+          <Form
+            id="new-page"
+            action={visit.link("/pages")}
+            refusal={refusal}
+            class="card-body stack"
+          >
+            <div class="trio">
+              <Input
+                name="title"
+                label="Title"
+                value={posted.text("title")}
+                placeholder="Apply for a job"
+              />
+              <Input
+                name="page"
+                label="Page id"
+                value={posted.text("page")}
+                hint="In the form's address. Blank makes one from the title."
+              />
+              <Input
+                name="locale"
+                label="Locale"
+                value={posted.optional("locale") ?? site.default_locale}
+                hint="An existing id with a new locale starts a translation."
+              />
+            </div>
+            <div class="actions">
+              <Button look="primary">Create page</Button>
+            </div>
+          </Form>
+        </Card>
+      </>
+    ),
+  );
+}

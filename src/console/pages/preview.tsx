@@ -1,0 +1,156 @@
+import type { Form } from "../../forms/definitions/page.ts";
+import { checkPost } from "../../forms/intake/check_post.ts";
+import { MemoryBudget } from "../../forms/intake/memory_budget.ts";
+import { Post } from "../../forms/intake/post.ts";
+import { readPost } from "../../forms/intake/read_post.ts";
+import { messagesFor } from "../../forms/messages.ts";
+import {
+  Confirmation,
+  Embedded,
+  type FormProps,
+  Unavailable,
+  VisitorForm,
+} from "../../forms/visitor/form.tsx";
+import { ApiError, type FieldErrors } from "../../platform/errors.ts";
+import type { Html } from "../../platform/http/html.ts";
+import { Empty, Heading, Notice, Tabs } from "../ui/blocks.tsx";
+import type { Screen, Visit } from "../visit.tsx";
+import { editorPath, pageAddress } from "./editor.tsx";
+
+const STATES = [
+  "Empty",
+  "Errors",
+  "Sending",
+  "Received",
+  "Not accepting",
+  "Too many",
+  "Failed",
+] as const;
+type State = typeof STATES[number];
+
+const budget = new MemoryBudget();
+
+export const previewScreens: Screen[] = [{
+  path: "/pages/:page/:locale/preview",
+  scopes: ["forms:edit"],
+  get: show,
+  post: show,
+}];
+
+async function show(visit: Visit): Promise<Response> {
+  const { locale, title, sections } = await visit.services.pages.get(
+    visit.actor,
+    pageAddress(visit),
+  );
+  const definition = sections.find(({ id }) => id === visit.query("section")) ?? sections[0];
+  const form = definition &&
+    { ...pageAddress(visit), locale, title, definition, section: definition.id };
+  const link = (state?: string, section = definition?.id): string =>
+    visit.link(`${editorPath(visit)}/preview`, { section, state });
+
+  let state = STATES.find((name) => name === visit.query("state")) ?? "Empty";
+  let refused: Partial<FormProps> | null = null;
+  if (form && visit.c.req.method === "POST") {
+    refused = await tryOut(visit, form);
+    state = refused ? "Errors" : "Received";
+  }
+  return visit.page(
+    { title: `Preview of ${title}`, section: "Pages" },
+    (
+      <>
+        <link
+          rel="stylesheet"
+          href={`${visit.root.replace(/admin$/, "v1")}/interactions/form.css`}
+        />
+        <Heading
+          title={`Preview of ${title}`}
+          lead="The draft, as visitors would meet it. You can try it: nothing is stored or sent."
+          back={["Editor", visit.link(editorPath(visit))]}
+        />
+        {sections.length > 1 && (
+          <Tabs
+            label="Forms"
+            current={definition!.id}
+            links={Object.fromEntries(sections.map(({ id }) => [id, link(state, id)]))}
+          />
+        )}
+        <Tabs
+          label="States"
+          current={state}
+          links={Object.fromEntries(STATES.map((name) => [name, link(name)]))}
+        />
+        {state === "Received" && definition?.redirect && (
+          <Notice tone="plain" title={`Visitors go to ${definition.redirect} instead.`} />
+        )}
+        <div class="card preview">
+          {form
+            ? (
+              <Embedded locale={locale}>
+                <InState
+                  state={state}
+                  props={{ form, action: link(), idempotencyKey: null, ...refused }}
+                />
+              </Embedded>
+            )
+            : <Empty title="This page has no form yet" />}
+        </div>
+      </>
+    ),
+  );
+}
+
+/** Checks a post as intake would, and keeps nothing. Null when it would be taken. */
+async function tryOut(
+  { c, services: { clock, newId, vault } }: Visit,
+  form: Form,
+): Promise<Partial<FormProps> | null> {
+  const post = new Post();
+  using share = budget.open();
+  try {
+    await readPost(c.req.raw, post, share, clock);
+    await checkPost(form, post, { newId, uploadsAvailable: vault.isAvailable });
+    return null;
+  } catch (error) {
+    if (error instanceof ApiError) {
+      return { post, notice: error.message, errors: error.fields ?? {} };
+    }
+    throw error;
+  }
+}
+
+function InState({ state, props }: { state: State; props: FormProps }): Html {
+  const { locale, definition } = props.form;
+  const say = messagesFor(locale);
+  if (state === "Received") {
+    return <Confirmation locale={locale} text={definition.confirmation} receipt={null} />;
+  }
+  if (state === "Not accepting") return <Unavailable message={say.notAccepting} />;
+  const notices: Partial<Record<State, string>> = {
+    Errors: say.checkFields,
+    "Too many": say.tooMany,
+    Failed: say.failed,
+  };
+  const errors = state === "Errors" ? sampleErrors(props.form) : {};
+  return (
+    <VisitorForm notice={notices[state]} errors={errors} busy={state === "Sending"} {...props} />
+  );
+}
+
+/** Marks every field, so that a form without required ones shows its errors too. */
+function sampleErrors({ locale, definition }: Form): FieldErrors {
+  const say = messagesFor(locale);
+  const errors = definition.fields.map((field) => {
+    const message = "options" in field
+      ? say.mustChoose
+      : field.type === "file"
+      ? say.mustAttach
+      : field.type === "checkbox"
+      ? say.mustTick
+      : say.required;
+    return [field.name, { code: "required", message }];
+  });
+  if (definition.consent?.required) {
+    errors.push(["_consent", { code: "required", message: say.consentRequired }]);
+  }
+  return Object.fromEntries(errors);
+}

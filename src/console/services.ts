@@ -1,0 +1,38 @@
+import type { Accounts } from "../access/accounts/accounts.ts";
+import type { Invitations } from "../access/accounts/invitations.ts";
+import type { Sessions } from "../access/accounts/sessions.ts";
+import type { ApiKeys } from "../access/api_keys.ts";
+import type { Orgs } from "../access/orgs.ts";
+import type { Catalog } from "../events/catalog/catalog.ts";
+import type { Feed } from "../events/feed.ts";
+import type { Vault } from "../forms/attachments/vault.ts";
+import type { Pages } from "../forms/definitions/pages.ts";
+import type { Sites } from "../forms/definitions/sites.ts";
+import type { FormSettings } from "../forms/settings/form_settings.ts";
+import type { Submissions } from "../forms/submissions/submissions.ts";
+import type { TrustedProxies } from "../platform/http/client_address.ts";
+import type { Mailer } from "../platform/mail/mailer.ts";
+import type { Platform } from "../platform/platform.ts";
+import type { Deliveries } from "../webhooks/deliveries.ts";
+import type { Webhooks } from "../webhooks/webhooks.ts";
+
+/** The console has no rules of its own: it calls what the API calls. */
+export interface Services extends Platform {
+  publicUrl: string;
+  trustedProxies: TrustedProxies;
+  orgs: Orgs;
+  keys: ApiKeys;
+  accounts: Accounts;
+  invitations: Invitations;
+  sessions: Sessions;
+  catalog: Catalog;
+  feed: Feed;
+  webhooks: Webhooks;
+  deliveries: Deliveries;
+  sites: Sites;
+  pages: Pages;
+  formSettings: FormSettings;
+  submissions: Submissions;
+  mailer: Mailer;
+  vault: Vault;
+}

@@ -1,0 +1,200 @@
+import type { Html } from "../../platform/http/html.ts";
+import type { DeliveryView, WebhookView } from "../../webhooks/schemas.ts";
+import { Badge, Card, count, Empty, Facts, Heading, Notice, Pager, Time } from "../ui/blocks.tsx";
+import { Action, Button, Form, Select } from "../ui/controls.tsx";
+import type { Screen, Visit } from "../visit.tsx";
+import { DeliveryRow } from "./deliveries.tsx";
+import { explain, standingOf } from "./wording.ts";
+
+export const webhookDetailScreens: Screen[] = [{
+  path: "/webhooks/:id",
+  scopes: ["webhooks:manage"],
+  get: show,
+}];
+
+interface Props {
+  visit: Visit;
+  webhook: WebhookView;
+  path: string;
+}
+
+async function show(visit: Visit): Promise<Response> {
+  const { services: { webhooks, deliveries, catalog }, actor } = visit;
+  const id = visit.param("id");
+  const after = visit.query("after");
+  const webhook = await webhooks.get(actor, id);
+  const [page, types, blocking] = await Promise.all([
+    deliveries.list(actor, id, { after, limit: 25 }),
+    catalog.list(actor),
+    webhook.blocking_delivery_id === null
+      ? null
+      : deliveries.get(actor, id, webhook.blocking_delivery_id),
+  ]);
+  const path = `/webhooks/${id}`;
+  const props = { visit, webhook, path };
+  const name = webhook.description || new URL(webhook.url).host;
+  return visit.page(
+    { title: name, section: "Connections" },
+    (
+      <>
+        <Heading
+          title={name}
+          lead={<span class="mono">{webhook.url}</span>}
+          back={["Connections", visit.link("/settings/connections")]}
+        >
+          <Action action={visit.link(`${path}/test`)} swap="live">Send test</Action>
+          <a class="button" href={visit.link(`${path}/edit`)}>Edit</a>
+        </Heading>
+        <div id="live" class="stack" data-refresh={visit.link(path, { after })}>
+          <Standing {...props} blocking={blocking} />
+          <Summary {...props} />
+          <Card
+            title="Deliveries"
+            lead="Newest first. Open one to read its attempts and the receiver's answers."
+          >
+            {page.data.length === 0 && (
+              <Empty title="No deliveries yet">
+                Send a test, or publish an event that this webhook has chosen.
+              </Empty>
+            )}
+            {page.data.map((delivery) => (
+              <DeliveryRow visit={visit} path={path} delivery={delivery} />
+            ))}
+            <Pager page={page} after={after} link={(after) => visit.link(path, { after })} />
+          </Card>
+        </div>
+        <Upkeep {...props} types={types.map(({ type }) => type)} />
+      </>
+    ),
+  );
+}
+
+function Standing(
+  { visit, webhook, path, blocking }: Props & { blocking: DeliveryView | null },
+): Html | null {
+  const { tone, label, why } = standingOf(webhook);
+  const active = webhook.status === "active";
+  if (active && blocking === null) return null;
+  const last = blocking?.attempts.at(-1);
+  const actions = (
+    <>
+      {!active && (
+        <Action action={visit.link(`${path}/resume`)} swap="live" look="primary">Resume</Action>
+      )}
+      {blocking && (
+        <>
+          <Action action={visit.link(`${path}/deliveries/${blocking.id}/redeliver`)} swap="live">
+            Retry now
+          </Action>
+          <Action
+            action={visit.link(`${path}/deliveries/${blocking.id}/skip`)}
+            swap="live"
+            confirm={`Skip event #${blocking.sequence}? The receiver will not get it unless you redeliver it.`}
+          >
+            Skip
+          </Action>
+        </>
+      )}
+    </>
+  );
+  return (
+    <Notice
+      tone={tone === "good" ? "warn" : tone}
+      title={active ? "The line is blocked" : `${label}. ${why}`}
+      actions={actions}
+    >
+      {blocking && last
+        ? <>Event #{blocking.sequence} failed, and later events wait behind it: {explain(last)}</>
+        : "Events wait, and go out in order once you resume."}
+      {webhook.next_attempt_at && (
+        <>
+          {" Next attempt: "}
+          <Time at={webhook.next_attempt_at} seconds />.
+        </>
+      )}
+    </Notice>
+  );
+}
+
+function Summary({ visit, webhook, path }: Props): Html {
+  const { tone, label } = standingOf(webhook);
+  const { events_behind, oldest_waiting_at, missed_events, access, filter } = webhook;
+  const list = (items: string[] | null): string | null => items?.length ? items.join(", ") : null;
+  const pause = webhook.status === "active" && (
+    <Action action={visit.link(`${path}/pause`)} swap="live" look="small">Pause</Action>
+  );
+  return (
+    <div class="card">
+      <Facts
+        items={[
+          [
+            "Status",
+            <span class="actions">
+              <Badge tone={tone}>{label}</Badge>
+              {pause}
+            </span>,
+          ],
+          [
+            "Backlog",
+            oldest_waiting_at === null ? "Up to date" : (
+              <>
+                {count(events_behind, "event")}, since <Time at={oldest_waiting_at} />
+              </>
+            ),
+          ],
+          ["Missed", missed_events > 0 && `Up to ${count(missed_events, "event")} expired unsent`],
+          ["Events", <span class="mono">{webhook.events.join(", ")}</span>],
+          ["Role and payload", `${access.role}, ${webhook.payload}`],
+          ["Card collections", list(filter.collections)],
+          ["Card tags", list(filter.tags)],
+          ["May see collections", list(access.collections)],
+          ["Data profile", access.data_profile],
+        ]}
+      />
+    </div>
+  );
+}
+
+const OVERLAPS = [["24", "24 hours"], ["1", "1 hour"], ["168", "7 days"], [
+  "0",
+  "Not at all: it has leaked",
+]] as const;
+
+function Upkeep({ visit, webhook, path, types }: Props & { types: string[] }): Html {
+  return (
+    <Card title="Upkeep" lead={<span class="mono">{webhook.id}</span>}>
+      <Form id="example" action={visit.link(`${path}/test`)} swap="live" class="filters">
+        <Select
+          name="type"
+          label="Test with the example of"
+          choices={types.map((type) => [type, type])}
+        />
+        <div class="actions">
+          <Button>Send example</Button>
+        </div>
+      </Form>
+      <Form id="rotate" action={visit.link(`${path}/rotate-secret`)} class="filters">
+        <Select
+          name="overlap_hours"
+          label="The old signing secret keeps working for"
+          choices={OVERLAPS}
+        />
+        <div class="actions">
+          <Button confirm="Replace the signing secret? The receiver needs the new one before the old one stops working.">
+            Rotate secret
+          </Button>
+        </div>
+      </Form>
+      <div class="card-body actions">
+        <Action action={visit.link(`${path}/disable`)}>Disable</Action>
+        <Action
+          action={visit.link(`${path}/delete`)}
+          look="danger"
+          confirm="Delete this webhook? Its backlog and its delivery records go with it."
+        >
+          Delete webhook
+        </Action>
+      </div>
+    </Card>
+  );
+}
