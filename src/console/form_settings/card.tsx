@@ -1,4 +1,5 @@
 import type { Form as PublishedForm } from "../../forms/definitions/page.ts";
+import type { TaggedSettings } from "../../forms/settings/form_settings.ts";
 import { settingsInput, type SettingsView } from "../../forms/settings/schemas.ts";
 import type { ApiError } from "../../platform/errors.ts";
 import type { Html } from "../../platform/http/html.ts";
@@ -16,13 +17,20 @@ import {
   readDestinations,
   templateFields,
 } from "./destinations.tsx";
+import { caughtUp, type Draft, DraftInputs, draftOf, readDraft } from "./stale_save.tsx";
 
 /** The site's own settings as they stand in the form. */
-export interface Edits {
-  etag: string;
+interface Values {
   accepting: boolean;
   retention: string;
   destinations: DestinationEdit[];
+}
+
+export type Edits = Draft<Values>;
+
+function savedEdits({ settings, etag }: TaggedSettings): Edits {
+  const { accepting, retention_days, destinations } = settings;
+  return draftOf({ accepting, retention: String(retention_days), destinations }, etag);
 }
 
 export async function saveSiteSettings(
@@ -30,23 +38,26 @@ export async function saveSiteSettings(
   show: (edits: Edits, refusal?: ApiError) => Promise<Response>,
 ): Promise<Response> {
   const posted = await visit.posted();
-  const edits: Edits = {
-    etag: posted.text("etag"),
+  const { services: { formSettings }, actor, site } = visit;
+  const edits = readDraft(posted, {
     accepting: posted.flag("accepting"),
     retention: posted.text("retention_days"),
     destinations: readDestinations(posted),
-  };
+  });
   if (posted.command[0] !== "") return show(edits);
   return orShowAgain(async () => {
-    const { accepting, destinations } = edits;
+    const { accepting, retention, destinations } = edits.values;
     const input = validate(settingsInput, {
       accepting,
-      retention_days: numberIn(edits.retention) ?? 0,
+      retention_days: numberIn(retention) ?? 0,
       destinations,
     });
-    await visit.services.formSettings.save(visit.actor, visit.site.id, input, edits.etag);
+    await formSettings.save(actor, site.id, input, edits.etag);
     return visit.go("/settings/connections", "Form settings saved.");
-  }, (refusal) => show(edits, refusal));
+  }, async (refusal) => {
+    if (refusal.status !== 412) return show(edits, refusal);
+    return show(...caughtUp(edits, savedEdits(await formSettings.get(actor, site.id))));
+  });
 }
 
 export async function websiteFormsCard(
@@ -59,7 +70,8 @@ export async function websiteFormsCard(
     formSettings.get(actor, site.id),
     formSettings.publishedForms(actor, site.id),
   ]);
-  const edits = typed ?? { ...settings, etag, retention: String(settings.retention_days) };
+  const draft = typed ?? savedEdits({ settings, etag });
+  const edits = draft.values;
   return (
     <Card
       id="website-forms"
@@ -74,7 +86,7 @@ export async function websiteFormsCard(
         unsaved={typed !== undefined}
         class="card-body stack"
       >
-        <input type="hidden" name="etag" value={edits.etag} />
+        <DraftInputs draft={draft} />
         {!site.enabled && (
           <Notice
             tone="warn"

@@ -17,13 +17,13 @@ import {
   readDestinations,
   templateFields,
 } from "./destinations.tsx";
+import { caughtUp, type Draft, DraftInputs, draftOf, readDraft } from "./stale_save.tsx";
 
 const PATH = "/settings/connections/options";
 
 type Acknowledgement = NonNullable<SettingsView["forms"][number]["acknowledgement"]>;
 
 interface Edits {
-  etag: string;
   own: boolean;
   destinations: DestinationEdit[];
   acknowledgement: Acknowledgement;
@@ -64,7 +64,6 @@ function readEdits(posted: Posted): Edits {
     [locale, textIn(group.group(`locales.${locale}`))] as const
   );
   return {
-    etag: posted.text("etag"),
     own: posted.text("source") === "own",
     destinations: readDestinations(posted),
     acknowledgement: {
@@ -79,10 +78,10 @@ function readEdits(posted: Posted): Edits {
 async function save(visit: Visit): Promise<Response> {
   const [loaded, posted] = await Promise.all([load(visit), visit.posted()]);
   const { settings, form: { id, page, section, entry } } = loaded;
-  const edits = readEdits(posted);
+  const draft = readDraft(posted, readEdits(posted));
   const [verb] = posted.command;
-  if (verb !== "" && verb !== "forget") return show(visit, loaded, edits);
-  const { own, destinations, acknowledgement } = edits;
+  if (verb !== "" && verb !== "forget") return show(visit, loaded, draft);
+  const { own, destinations, acknowledgement } = draft.values;
   const unused = !acknowledgement.enabled && !acknowledgement.subject &&
     !acknowledgement.template && Object.keys(acknowledgement.locales).length === 0;
   const edited = {
@@ -101,37 +100,58 @@ async function save(visit: Visit): Promise<Response> {
       visit.actor,
       visit.site.id,
       validate(settingsInput, { forms }),
-      edits.etag,
+      draft.etag,
     );
     if (verb === "forget") return visit.go("/settings/connections", "Delivery options removed.");
     return visit.redirect(visit.link(PATH, { form: id }), "Delivery options saved.");
-  }, ({ status, code, message, fields = {} }) => {
+  }, async ({ status, code, message, fields = {} }) => {
+    if (status === 412) {
+      const latest = await load(visit);
+      return show(visit, latest, ...caughtUp(draft, savedDraft(latest)));
+    }
     const own = Object.entries(fields).map((
       [path, error],
     ) => [path.replace(/^forms\.0\./, ""), error]);
     return show(
       visit,
       loaded,
-      edits,
+      draft,
       new ApiError(status, code, message, { fields: Object.fromEntries(own) }),
     );
   });
 }
 
-function show(
-  visit: Visit,
-  { etag, forms, form }: Loaded,
-  typed?: Edits,
-  refusal?: ApiError,
-): Promise<Response> {
-  const { entry, versions } = form;
-  const edits = typed ?? {
-    etag,
+function emailFieldNames({ versions }: Configurable): string[] {
+  return versions.flatMap(({ definition }) => definition.fields)
+    .filter(({ type }) => type === "email").map(({ name }) => name);
+}
+
+function savedDraft({ etag, form }: Loaded): Draft<Edits> {
+  const { entry } = form;
+  return draftOf({
     own: Boolean(entry?.destinations),
     destinations: entry?.destinations ?? [],
     acknowledgement: entry?.acknowledgement ??
-      { enabled: false, field: "", subject: "", template: "", locales: {} },
-  };
+      {
+        enabled: false,
+        field: emailFieldNames(form)[0] ?? "",
+        subject: "",
+        template: "",
+        locales: {},
+      },
+  }, etag);
+}
+
+function show(
+  visit: Visit,
+  loaded: Loaded,
+  typed?: Draft<Edits>,
+  refusal?: ApiError,
+): Promise<Response> {
+  const { forms, form } = loaded;
+  const { versions } = form;
+  const draft = typed ?? savedDraft(loaded);
+  const edits = draft.values;
   const fields = templateFields(versions);
   const sources = [["site", "The site's destinations"], [
     "own",
@@ -167,7 +187,7 @@ function show(
           swap="options"
           unsaved={typed !== undefined}
         >
-          <input type="hidden" name="etag" value={edits.etag} />
+          <DraftInputs draft={draft} />
           {versions.length === 0 && (
             <Notice
               tone="warn"
@@ -211,16 +231,14 @@ function show(
 }
 
 function AcknowledgementCard(
-  { form: { versions }, values, fields }: {
+  { form, values, fields }: {
     form: Configurable;
     values: Acknowledgement;
     fields: Map<string, string>;
   },
 ): Html {
-  const emailFields = versions.flatMap(({ definition }) => definition.fields).filter(({ type }) =>
-    type === "email"
-  );
-  const names = new Set([...emailFields.map(({ name }) => name), values.field].filter(Boolean));
+  const { versions } = form;
+  const names = new Set([...emailFieldNames(form), values.field].filter(Boolean));
   const withoutConsent = versions.filter(({ definition }) => !definition.consent).map((
     { locale },
   ) => locale);

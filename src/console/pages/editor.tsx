@@ -1,12 +1,14 @@
+import { MAX_FILE_BYTES } from "../../forms/attachments/formats.ts";
 import { pageContent } from "../../forms/definitions/page.ts";
 import type { PageAddress } from "../../forms/definitions/page_store.ts";
-import type { ApiError } from "../../platform/errors.ts";
+import { MIB } from "../../platform/bytes.ts";
+import { ApiError } from "../../platform/errors.ts";
 import { validate } from "../../platform/http/validation.ts";
 import { orShowAgain } from "../exchange.ts";
 import { Empty, Heading } from "../ui/blocks.tsx";
 import { Action, Button, Form, Input } from "../ui/controls.tsx";
 import type { Screen, Visit } from "../visit.tsx";
-import { contentOf, editsOf, type PageEdits, readEdits } from "./edits.ts";
+import { changesNothing, contentOf, editsOf, type PageEdits, readEdits } from "./edits.ts";
 import { PageStatus } from "./list.tsx";
 import { SectionEditor } from "./section_editor.tsx";
 import { ShareCard } from "./share.tsx";
@@ -43,14 +45,26 @@ async function save(visit: Visit): Promise<Response> {
   const [verb] = posted.command;
   if (!["", "preview", "publish"].includes(verb)) return show(visit, edits);
   return orShowAgain(async () => {
-    await pages.save(actor, pageAddress(visit), validate(pageContent, contentOf(edits)));
+    const content = validate(pageContent, contentOf(edits));
+    if (!changesNothing(content, await pages.get(actor, pageAddress(visit)))) {
+      await pages.save(actor, pageAddress(visit), content);
+    }
     if (verb === "preview") return visit.go(`${editorPath(visit)}/preview`);
     if (verb === "publish") await pages.publish(actor, pageAddress(visit));
     return visit.go(
       editorPath(visit),
       verb === "publish" ? "Published. Visitors now meet this version." : "Draft saved.",
     );
-  }, (refusal) => show(visit, edits, refusal));
+  }, (refusal) => show(visit, edits, inEditorUnits(refusal)));
+}
+
+/** The schema speaks of bytes, where the editor asks for MiB. */
+function inEditorUnits({ status, code, message, fields = {} }: ApiError): ApiError {
+  const size = `Give a size above 0 and up to ${MAX_FILE_BYTES / MIB} MiB.`;
+  const reworded = Object.entries(fields).map((
+    [path, error],
+  ) => [path, path.endsWith(".max_bytes") ? { ...error, message: size } : error]);
+  return new ApiError(status, code, message, { fields: Object.fromEntries(reworded) });
 }
 
 async function show(visit: Visit, typed?: PageEdits, refusal?: ApiError): Promise<Response> {

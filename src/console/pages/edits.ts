@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { type Field, optionsOf, type PageContent } from "../../forms/definitions/page.ts";
 import { MIB } from "../../platform/bytes.ts";
 import { numberIn, type Posted } from "../posted.ts";
@@ -65,6 +66,8 @@ export interface FieldEdits {
 }
 
 const VALUE_THEN_LABEL = " => ";
+/** How a stored value writes an arrow of its own. */
+const ARROW_IN_VALUE = "\\=>";
 
 /** An id or name made from what people read. */
 export function nameFrom(label: string, separator: string): string {
@@ -103,12 +106,14 @@ export function editsOf({ title, sections }: PageContent): PageEdits {
 function fieldEditsOf(field: Field): FieldEdits {
   const { type, label, name, help = "", required = false, ...rest } = field;
   const settings: FieldEdits["settings"] = Object.fromEntries(
-    Object.entries(rest).map(([key, value]) => [key, String(value)]),
+    Object.entries(rest).filter(([, value]) => value !== undefined && value !== "").map((
+      [key, value],
+    ) => [key, String(value)]),
   );
   if (field.type === "file" && field.max_bytes) settings.max_bytes = inMebibytes(field.max_bytes);
   if ("options" in field) {
     settings.options = optionsOf(field).map(({ value, label }) =>
-      value === label ? value : value + VALUE_THEN_LABEL + label
+      value.replaceAll("=>", ARROW_IN_VALUE) + (value === label ? "" : VALUE_THEN_LABEL + label)
     ).join("\n");
   }
   return { type, label, name, help, required, settings, open: false };
@@ -178,6 +183,11 @@ function rearrange(list: unknown[], verb: string, index: number): void {
   if (verb === "down") list.splice(index + 1, 0, ...list.splice(index, 1));
 }
 
+/** Whether saving would only respell the page, such as by dropping a `required: false`. */
+export function changesNothing(content: PageContent, saved: PageContent): boolean {
+  return isDeepStrictEqual(editsOf(content), editsOf(saved));
+}
+
 /** What to hand to the page's schema. A field without a name gets one from its label. */
 export function contentOf({ title, sections }: PageEdits): unknown {
   return {
@@ -224,6 +234,7 @@ function fieldContentOf({ type, name, label, help, required, settings }: FieldEd
 }
 
 function optionIn(line: string): unknown {
-  const [value, ...label] = line.split(VALUE_THEN_LABEL);
+  const [written = "", ...label] = line.split(VALUE_THEN_LABEL);
+  const value = written.replaceAll(ARROW_IN_VALUE, "=>");
   return label.length === 0 ? value : { value, label: label.join(VALUE_THEN_LABEL) };
 }

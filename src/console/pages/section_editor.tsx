@@ -186,7 +186,7 @@ function FieldEditor(
               />
             ))}
           </div>
-          <Input name={`${path}.help`} label="Help text" value={field.help} />
+          <Input name={`${path}.help`} label="Help text" rows={2} value={field.help} />
           <Checkbox name={`${path}.required`} label="Required" checked={field.required} />
         </div>
       </details>
