@@ -23,6 +23,11 @@ export interface Flash {
   secret?: { label: string; value: string };
 }
 
+interface SealedFlash {
+  flash: Flash;
+  expiresAt: number;
+}
+
 /** Where the console lies, under whatever path the public address has. */
 export function consoleRoot(publicUrl: string): string {
   return `${new URL(publicUrl).pathname.replace(/\/$/, "")}/admin`;
@@ -36,9 +41,11 @@ export function joinLink(publicUrl: string, token: string): string {
 /** One request to the console, whether or not anyone is signed in. */
 export class Exchange {
   readonly root: string;
+  #sessionToken: string | undefined;
 
   constructor(readonly services: Services, readonly c: HttpContext) {
     this.root = consoleRoot(services.publicUrl);
+    this.#sessionToken = getCookie(c, SESSION_COOKIE);
   }
 
   get client(): string {
@@ -60,10 +67,11 @@ export class Exchange {
   }
 
   get sessionToken(): string | undefined {
-    return getCookie(this.c, SESSION_COOKIE);
+    return this.#sessionToken;
   }
 
   setSession(token: string | null): void {
+    this.#sessionToken = token ?? undefined;
     if (token === null) deleteCookie(this.c, SESSION_COOKIE, { path: this.root });
     else this.#setCookie(SESSION_COOKIE, token, SESSION_LIFETIME);
   }
@@ -73,9 +81,12 @@ export class Exchange {
     if (sealed === undefined) return null;
     deleteCookie(this.c, FLASH_COOKIE, { path: this.root });
     try {
-      return this.services.sealer.openJson<Flash>(Buffer.from(sealed, "base64url"), FLASH_COOKIE);
+      const { sealer, clock } = this.services;
+      const bytes = Buffer.from(sealed, "base64url");
+      const { flash, expiresAt } = sealer.openJson<SealedFlash>(bytes, this.#flashContext);
+      return expiresAt > clock.now() ? flash : null;
     } catch {
-      // Left by another installation on the same host.
+      // Left by another session, or by another installation on the same host.
       return null;
     }
   }
@@ -83,14 +94,22 @@ export class Exchange {
   redirect(location: string, flash?: Flash | string): Response {
     if (flash) {
       const message = typeof flash === "string" ? { tone: "good", text: flash } : flash;
-      const sealed = this.services.sealer.sealJson(message, FLASH_COOKIE);
+      const { sealer, clock } = this.services;
+      const content = { flash: message, expiresAt: clock.now() + MINUTE };
+      const sealed = sealer.sealJson(content, this.#flashContext);
       this.#setCookie(FLASH_COOKIE, Buffer.from(sealed).toString("base64url"), MINUTE);
     }
     return this.c.redirect(location, 303);
   }
 
   async html(page: Html, refusal?: ApiError | null): Promise<Response> {
+    if (refusal?.retryAfterSeconds) this.c.header("retry-after", String(refusal.retryAfterSeconds));
     return this.c.html(`<!doctype html>${await (await page).toString()}`, refusal?.status ?? 200);
+  }
+
+  /** A message can hold a secret, so it opens only in the session that it was meant for. */
+  get #flashContext(): string {
+    return `${FLASH_COOKIE}:${this.#sessionToken}`;
   }
 
   #setCookie(name: string, value: string, lifetime: number): void {

@@ -34,7 +34,7 @@ import { webhookActionScreens } from "./webhooks/actions.ts";
 import { webhookDetailScreens } from "./webhooks/detail.tsx";
 import { webhookFormScreens } from "./webhooks/form.tsx";
 
-const SCREENS: Screen[] = [
+export const SCREENS: Screen[] = [
   ...overviewScreens,
   ...connectionsScreens,
   // Before the detail page, where "new" would read as an id.
@@ -84,6 +84,11 @@ export function mountConsole(app: HttpApp, services: Services): void {
   serveAsset(app, "/admin/assets/console.css", styles);
   serveAsset(app, "/admin/assets/console.js", script);
   serveAsset(app, "/admin/assets/icon.svg", icon);
+  // After the assets, and on the finished answer, which covers downloads too.
+  app.use("/admin/*", async (c, next) => {
+    await next();
+    c.res.headers.set("cache-control", "no-store");
+  });
 
   const ownOrigin = new URL(services.publicUrl).origin;
   const refuseCrossSite = csrf({
@@ -95,7 +100,6 @@ export function mountConsole(app: HttpApp, services: Services): void {
     (respond: (exchange: Exchange) => Response | Promise<Response>) =>
     async (c: HttpContext): Promise<Response> => {
       const exchange = new Exchange(services, c);
-      c.header("cache-control", "no-store");
       try {
         await refuseCrossSite(c, () => Promise.resolve());
         return await respond(exchange);
@@ -143,6 +147,12 @@ export function mountConsole(app: HttpApp, services: Services): void {
       );
     }
   }
+  app.get(
+    "/admin/:org{[0-9]+}",
+    handle((exchange) =>
+      exchange.redirect(`${exchange.root}/${exchange.param("org")}/${ANY_SITE}`)
+    ),
+  );
   // An address without an organisation and a site, as the docs give them, means the member's own.
   app.get(
     "/admin/*",

@@ -69,7 +69,7 @@ export class Sessions {
 
   /** Ends all of the account's sessions, and answers with the token of a new one. */
   async changePassword(
-    { orgId, id, email }: Account,
+    { orgId, id, email, generation }: Account,
     current: string,
     next: string,
     client: string,
@@ -81,6 +81,10 @@ export class Sessions {
     return this.start(
       await this.platform.store.transact(async (transaction) => {
         const before = (await transaction.read<Account>(accountKey([orgId, id])))!;
+        if (before.generation !== generation) {
+          const message = "You were signed out meanwhile, so the password is not changed.";
+          throw new ApiError(409, "accounts.signed_out", message);
+        }
         const account = { ...before, password, generation: before.generation + 1 };
         transaction.set(accountKey([orgId, id]), account);
         return account;

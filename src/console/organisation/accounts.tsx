@@ -10,7 +10,8 @@ import type { Screen, Visit } from "../visit.tsx";
 import { AccessInputs, AccessSummary, type AccessValues } from "./access_inputs.tsx";
 
 const PATH = "/settings/accounts";
-const SCOPES_HINT = "Tick none to give every scope that the role is high enough for.";
+const SCOPES_HINT =
+  "Tick none to give every scope that the role is high enough for, if you hold them all.";
 const scopes: Screen["scopes"] = ["org:manage"];
 
 function switching(verb: string, active: boolean, outcome: string): Screen {
