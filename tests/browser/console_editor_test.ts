@@ -105,7 +105,7 @@ Deno.test("an owner builds a form, previews it, publishes it and pastes its HTML
 });
 
 Deno.test("a page with every type of field comes through the editor unchanged", async () => {
-  await using app = await startWithForm();
+  await using app = await startWithForm({ accepting: false });
   const options = ["Plain", "small => large", { value: "a => b", label: "c => d" }];
   const fields = [
     { type: "text", placeholder: '"ชื่อ" <b>', min_length: 2, max_length: 9, required: true },
@@ -126,6 +126,7 @@ Deno.test("a page with every type of field comes through the editor unchanged", 
   await page.goto(consoleUrl(app, "/pages/contact/en"));
   await press(page, "Save draft");
   await see(page, "Draft saved.");
+  await see(page, "This site is not accepting submissions");
   assert.deepEqual(await stored(), before);
 
   await page.getByLabel("Page title").fill("Renamed");
@@ -138,4 +139,12 @@ Deno.test("a page with every type of field comes through the editor unchanged", 
     "document.querySelectorAll('.field-row details').forEach((it) => it.open = true)",
   );
   await tab.check("editor-every-type");
+  await press(page, "Unpublish", { confirm: true });
+  await see(page, "The page is taken down.");
+  assert.equal((await stored()).published_at, null);
+
+  await app.api.ok("POST", "/v1/sites", { id: "bare", name: "Bare" });
+  await page.goto(`${app.url}/admin/1/bare/pages`);
+  await see(page, "No pages yet");
+  await tab.check("pages-empty");
 });

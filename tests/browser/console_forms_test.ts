@@ -132,8 +132,9 @@ Deno.test("the list loads, fails, is empty and fills without touching what was t
   assert.equal((await settingsOf(app)).retention_days, 77);
   await page.goto(consoleUrl(app, "/submissions"));
   await checkLooks(tab, "submissions-empty");
+  await see(page, (await submit(app, CONTACT)).body.receipt);
 
-  for (let n = 0; n < 51; n++) await submit(app, CONTACT, { from: `198.51.100.${n}` });
+  for (let n = 0; n < 50; n++) await submit(app, CONTACT, { from: `198.51.100.${n}` });
   await page.goto(consoleUrl(app, CONNECTIONS));
   await eventually(async () => await page.locator(".receipt").count() === 50);
   await page.getByRole("link", { name: "Older" }).click();

@@ -205,7 +205,7 @@ function show(
             </Notice>
           )}
           {!visit.services.mailer.isSetUp && <MailNotSetUp />}
-          <Card title="Destinations">
+          <Card title="Destinations" lead={`For ${form.name}.`}>
             <div class="card-body stack own-destinations">
               <Choices
                 name="source"

@@ -5,7 +5,7 @@ import { MIB } from "../../platform/bytes.ts";
 import { ApiError } from "../../platform/errors.ts";
 import { validate } from "../../platform/http/validation.ts";
 import { orShowAgain } from "../exchange.ts";
-import { Empty, Heading } from "../ui/blocks.tsx";
+import { Empty, Heading, Notice } from "../ui/blocks.tsx";
 import { Action, Button, Form, Input } from "../ui/controls.tsx";
 import type { Screen, Visit } from "../visit.tsx";
 import { changesNothing, contentOf, editsOf, type PageEdits, readEdits } from "./edits.ts";
@@ -75,6 +75,8 @@ async function show(visit: Visit, typed?: PageEdits, refusal?: ApiError): Promis
   ]);
   const { title, sections } = typed ?? editsOf(page);
   const path = editorPath(visit);
+  const closed = live.length > 0 && visit.may("site:infra") &&
+    !(await visit.services.formSettings.get(actor, visit.site.id)).settings.accepting;
   return visit.page(
     { title: page.title, section: "Pages", refusal },
     (
@@ -97,6 +99,19 @@ async function show(visit: Visit, typed?: PageEdits, refusal?: ApiError): Promis
             </Action>
           )}
         </Heading>
+        {closed && (
+          <Notice
+            tone="warn"
+            title="This site is not accepting submissions"
+            actions={
+              <a class="button" href={`${visit.link("/settings/connections")}#website-forms`}>
+                Form settings
+              </a>
+            }
+          >
+            Visitors cannot send its forms until “Accept submissions” is on.
+          </Notice>
+        )}
         <Form
           id="page"
           action={visit.link(path)}

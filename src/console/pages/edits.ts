@@ -88,9 +88,14 @@ function inMebibytes(bytes: number): string {
   return (bytes / MIB).toFixed(digits);
 }
 
+/** A one-line input would drop the break and run two words together. */
+function oneLine(text: string): string {
+  return text.replace(/\s*[\r\n]\s*/g, " ");
+}
+
 export function editsOf({ title, sections }: PageContent): PageEdits {
   return {
-    title,
+    title: oneLine(title),
     sections: sections.map((section) => ({
       id: section.id,
       fields: section.fields.map(fieldEditsOf),
@@ -114,9 +119,9 @@ function fieldEditsOf(field: Field): FieldEdits {
   if ("options" in field) {
     settings.options = optionsOf(field).map(({ value, label }) =>
       value.replaceAll("=>", ARROW_IN_VALUE) + (value === label ? "" : VALUE_THEN_LABEL + label)
-    ).join("\n");
+    ).map(oneLine).join("\n");
   }
-  return { type, label, name, help, required, settings, open: false };
+  return { type, label: oneLine(label), name, help, required, settings, open: false };
 }
 
 /** The page that was posted, after the button that adds, moves or removes something. */

@@ -136,10 +136,11 @@ function InState({ state, props }: { state: State; props: FormProps }): Html {
   );
 }
 
-/** Marks every field, so that a form without required ones shows its errors too. */
+/** Marks the required fields, or all of them in a form that has none. */
 function sampleErrors({ locale, definition }: Form): FieldErrors {
   const say = messagesFor(locale);
-  const errors = definition.fields.map((field) => {
+  const required = definition.fields.filter((field) => field.required);
+  const errors = (required.length > 0 ? required : definition.fields).map((field) => {
     const message = "options" in field
       ? say.mustChoose
       : field.type === "file"

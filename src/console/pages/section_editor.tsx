@@ -108,6 +108,7 @@ export function SectionEditor(
         <Input
           name={`${path}.consent.label`}
           label="Consent text"
+          rows={2}
           value={section.consentLabel}
           hint="Shown beside a tick box at the end. Blank leaves the box out."
         />

@@ -56,8 +56,7 @@ export function DeliveryLines({ visit, receipt, swap }: Props): Html {
               <span class="muted">
                 {acknowledgement ? "Acknowledgement" : channel === "email" ? "Email" : "Webhook"}
               </span>{" "}
-              {target}
-              {detail && <span class="muted">{` · ${detail}`}</span>}
+              {target} {detail && <span class="muted detail">· {detail}</span>}
               {failed && detail && (
                 <p class="hint">
                   {adviceOn(delivery)}

@@ -11,7 +11,8 @@ export const submissionListScreens: Screen[] = [
   {
     path: "/submissions/recent",
     scopes: ["site:infra"],
-    get: async (visit) => visit.html(await receiptList(visit)),
+    get: async (visit) =>
+      visit.html(await receiptList(visit, { live: visit.query("live") === "1" })),
   },
 ];
 
@@ -53,13 +54,13 @@ async function showPage(visit: Visit): Promise<Response> {
           links={links}
           current={visit.query("show") === "undelivered" ? "Undelivered" : "All"}
         />
-        <div class="card">{await receiptList(visit)}</div>
+        <div class="card">{await receiptList(visit, { live: true })}</div>
       </>
     ),
   );
 }
 
-async function receiptList(visit: Visit): Promise<Html> {
+async function receiptList(visit: Visit, { live = false } = {}): Promise<Html> {
   const [after, show] = [visit.query("after"), visit.query("show")];
   const undelivered = show === "undelivered";
   const page = await visit.services.submissions.list(visit.actor, visit.site.id, {
@@ -69,9 +70,10 @@ async function receiptList(visit: Visit): Promise<Html> {
   });
   const empty = undelivered
     ? <Empty title="Nothing is undelivered" />
-    : <Empty title="No submissions yet">They appear here as soon as a visitor sends a form.</Empty>;
+    : <Empty title="No submissions yet">What visitors send is listed here.</Empty>;
+  const source = visit.link("/submissions/recent", { after, show, live: live ? "1" : null });
   return (
-    <div id="receipts" data-source={visit.link("/submissions/recent", { after, show })}>
+    <div id="receipts" data-source={source} data-refresh={live ? source : undefined}>
       {page.data.length === 0 && empty}
       {page.data.map((receipt) => <ReceiptRow visit={visit} receipt={receipt} />)}
       <Pager
