@@ -33,8 +33,15 @@
     }
   }
 
+  /** A secret is shown only once, so it stays until another takes its place. */
+  function showMessages(...messages) {
+    const hasSecret = messages.some((message) => message.matches(".notice"));
+    all(hasSecret ? "#flash > *" : "#flash > .toast").forEach((old) => old.remove());
+    byId("flash").append(...messages);
+  }
+
   function toast(textContent) {
-    byId("flash").replaceChildren(
+    showMessages(
       Object.assign(document.createElement("p"), { className: "toast bad", textContent }),
     );
   }
@@ -99,9 +106,11 @@
     const inUse = () =>
       dialog.open || !getSelection().isCollapsed || !part.isConnected ||
       document.querySelector("form[aria-busy]");
-    const fresh = !document.hidden && !inUse() &&
-      await fetchPart(part.dataset.refresh, part.id).catch(() => null);
-    if (fresh && !inUse() && fresh.outerHTML !== lastDrawn.get(part.id)) replace(fresh);
+    if (!document.hidden && !inUse()) {
+      const fresh = await fetchPart(part.dataset.refresh, part.id).catch(() => null);
+      all("[data-stale]", part).forEach((warning) => warning.hidden = fresh !== null);
+      if (fresh && !inUse() && fresh.outerHTML !== lastDrawn.get(part.id)) replace(fresh);
+    }
     setTimeout(refresh, REFRESH_MS);
   }
 
@@ -116,7 +125,7 @@
     const source = byId(id).dataset.source;
     const fresh = source && response.ok ? await fetchPart(source, id) : page.getElementById(id);
     if (fresh) {
-      byId("flash").replaceChildren(...page.getElementById("flash")?.childNodes ?? []);
+      showMessages(...all("#flash > *", page));
       replace(fresh);
       return revealErrors(fresh);
     }
@@ -201,8 +210,9 @@
     // The clipboard is closed to pages that are served over plain HTTP.
     if (!navigator.clipboard) return getSelection().selectAllChildren(code);
     await navigator.clipboard.writeText(code.textContent);
-    button.textContent = "Copied";
-    setTimeout(() => button.textContent = "Copy", 1500);
+    const word = button.firstElementChild;
+    word.textContent = "Copied";
+    setTimeout(() => word.textContent = "Copy", 1500);
   });
 
   let lastEdited;
@@ -220,6 +230,9 @@
   document.addEventListener("click", ({ target }) => closeMenus(target));
   document.addEventListener("keydown", ({ key }) => key === "Escape" && closeMenus(null));
 
+  all("[data-refresh]").forEach((part) => lastDrawn.set(part.id, part.outerHTML));
+  const linked = location.hash && byId(location.hash.slice(1));
+  if (linked instanceof HTMLDetailsElement) linked.open = true;
   localiseTimes(document);
   revealErrors(document);
   all("[data-load]").forEach(load);

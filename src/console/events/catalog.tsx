@@ -58,7 +58,7 @@ function TypeRow({ type, description, role, schema, example }: EventType): Html 
                 Field: ({ path }) => <span class="mono">{path}</span>,
                 Type: ({ schema, required }) =>
                   [schema.type ?? "any"].flat().join(" or ") + (required ? ", required" : ""),
-                Notes: ({ schema }) => schema.description ?? "",
+                Notes: ({ schema }) => notesOn(schema),
               }}
             />
           </div>
@@ -70,6 +70,11 @@ function TypeRow({ type, description, role, schema, example }: EventType): Html 
       </div>
     </details>
   );
+}
+
+function notesOn({ description, enum: values }: DataSchema): string {
+  const choices = values && `One of ${values.map((value) => JSON.stringify(value)).join(", ")}.`;
+  return [description, choices].filter(Boolean).join(" ");
 }
 
 function* fieldsOf(

@@ -135,6 +135,12 @@ async function showEvent(visit: Visit): Promise<Response> {
           <Facts
             items={[
               ["Id", <span class="mono">{event.id}</span>],
+              [
+                "Type",
+                <a class="mono" href={`${visit.link("/events/catalogue")}#${event.type}`}>
+                  {event.type}
+                </a>,
+              ],
               ["Time", <Time at={event.created_at} seconds />],
               ["Object", objectOf(event)],
               ["API version", event.api_version],

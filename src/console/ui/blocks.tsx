@@ -97,8 +97,9 @@ export function Copyable({ label, text }: { label: string; text: string }): Html
     <div class="copyable">
       <div>
         <span class="label">{label}</span>
-        <button type="button" class="button small" data-copy aria-label={`Copy ${label}`}>
-          Copy
+        <button type="button" class="button small" data-copy>
+          <span aria-live="polite">Copy</span>
+          <span class="unseen">{` ${label}`}</span>
         </button>
       </div>
       <Code>{text}</Code>

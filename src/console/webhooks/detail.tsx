@@ -1,9 +1,10 @@
 import type { Html } from "../../platform/http/html.ts";
 import type { DeliveryView, WebhookView } from "../../webhooks/schemas.ts";
 import { Badge, Card, count, Empty, Facts, Heading, Notice, Pager, Time } from "../ui/blocks.tsx";
-import { Action, Button, Form, Select } from "../ui/controls.tsx";
+import { Action } from "../ui/controls.tsx";
 import type { Screen, Visit } from "../visit.tsx";
 import { DeliveryRow } from "./deliveries.tsx";
+import { Upkeep } from "./upkeep.tsx";
 import { explain, standingOf } from "./wording.ts";
 
 export const webhookDetailScreens: Screen[] = [{
@@ -46,6 +47,11 @@ async function show(visit: Visit): Promise<Response> {
           <a class="button" href={visit.link(`${path}/edit`)}>Edit</a>
         </Heading>
         <div id="live" class="stack" data-refresh={visit.link(path, { after })}>
+          <div data-stale hidden>
+            <Notice tone="warn" title="This page has stopped updating">
+              Postern cannot be reached, or you are signed out. Reload to find out which.
+            </Notice>
+          </div>
           <Standing {...props} blocking={blocking} />
           <Summary {...props} />
           <Card
@@ -63,7 +69,7 @@ async function show(visit: Visit): Promise<Response> {
             <Pager page={page} after={after} link={(after) => visit.link(path, { after })} />
           </Card>
         </div>
-        <Upkeep {...props} types={types.map(({ type }) => type)} />
+        <Upkeep visit={visit} id={id} types={types.map(({ type }) => type)} />
       </>
     ),
   );
@@ -100,7 +106,11 @@ function Standing(
   return (
     <Notice
       tone={tone === "good" ? "warn" : tone}
-      title={active ? "The line is blocked" : `${label}. ${why}`}
+      title={active
+        ? "The line is blocked"
+        : webhook.status_reason === "manual"
+        ? why
+        : `${label}. ${why}`}
       actions={actions}
     >
       {blocking && last
@@ -123,6 +133,9 @@ function Summary({ visit, webhook, path }: Props): Html {
   const pause = webhook.status === "active" && (
     <Action action={visit.link(`${path}/pause`)} swap="live" look="small">Pause</Action>
   );
+  const disable = webhook.status !== "disabled" && (
+    <Action action={visit.link(`${path}/disable`)} swap="live" look="small">Disable</Action>
+  );
   return (
     <div class="card">
       <Facts
@@ -132,6 +145,7 @@ function Summary({ visit, webhook, path }: Props): Html {
             <span class="actions">
               <Badge tone={tone}>{label}</Badge>
               {pause}
+              {disable}
             </span>,
           ],
           [
@@ -144,7 +158,8 @@ function Summary({ visit, webhook, path }: Props): Html {
           ],
           ["Missed", missed_events > 0 && `Up to ${count(missed_events, "event")} expired unsent`],
           ["Events", <span class="mono">{webhook.events.join(", ")}</span>],
-          ["Role and payload", `${access.role}, ${webhook.payload}`],
+          ["Role", access.role],
+          ["Payload", webhook.payload],
           ["Card collections", list(filter.collections)],
           ["Card tags", list(filter.tags)],
           ["May see collections", list(access.collections)],
@@ -152,49 +167,5 @@ function Summary({ visit, webhook, path }: Props): Html {
         ]}
       />
     </div>
-  );
-}
-
-const OVERLAPS = [["24", "24 hours"], ["1", "1 hour"], ["168", "7 days"], [
-  "0",
-  "Not at all: it has leaked",
-]] as const;
-
-function Upkeep({ visit, webhook, path, types }: Props & { types: string[] }): Html {
-  return (
-    <Card title="Upkeep" lead={<span class="mono">{webhook.id}</span>}>
-      <Form id="example" action={visit.link(`${path}/test`)} swap="live" class="filters">
-        <Select
-          name="type"
-          label="Test with the example of"
-          choices={types.map((type) => [type, type])}
-        />
-        <div class="actions">
-          <Button>Send example</Button>
-        </div>
-      </Form>
-      <Form id="rotate" action={visit.link(`${path}/rotate-secret`)} class="filters">
-        <Select
-          name="overlap_hours"
-          label="The old signing secret keeps working for"
-          choices={OVERLAPS}
-        />
-        <div class="actions">
-          <Button confirm="Replace the signing secret? The receiver needs the new one before the old one stops working.">
-            Rotate secret
-          </Button>
-        </div>
-      </Form>
-      <div class="card-body actions">
-        <Action action={visit.link(`${path}/disable`)}>Disable</Action>
-        <Action
-          action={visit.link(`${path}/delete`)}
-          look="danger"
-          confirm="Delete this webhook? Its backlog and its delivery records go with it."
-        >
-          Delete webhook
-        </Action>
-      </div>
-    </Card>
   );
 }

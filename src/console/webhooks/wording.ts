@@ -1,6 +1,6 @@
 import { type Failure, FAILURES } from "../../platform/outbound/failures.ts";
 import type { DeliveryView, WebhookView } from "../../webhooks/schemas.ts";
-import { count, type Tone } from "../ui/blocks.tsx";
+import type { Tone } from "../ui/blocks.tsx";
 
 export type AttemptView = DeliveryView["attempts"][number];
 
@@ -19,7 +19,9 @@ export function standingOf(
   return {
     tone: "warn",
     label: "Failing",
-    why: `${count(consecutive_failures, "attempt")} in a row failed.`,
+    why: consecutive_failures === 1
+      ? "The last attempt failed."
+      : `${consecutive_failures} attempts in a row failed.`,
   };
 }
 

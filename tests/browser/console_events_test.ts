@@ -1,0 +1,107 @@
+import assert from "node:assert/strict";
+import { HOUR } from "../../src/platform/clock.ts";
+import { cardEvent } from "../support/api.ts";
+import { ADMIN_KEY, TestApp } from "../support/app.ts";
+import { consoleUrl, signInAsOwner } from "./console.ts";
+import { checkEveryLook } from "./every_look.ts";
+import { useBrowser } from "./support.ts";
+
+const openTab = useBrowser();
+
+Deno.test("the empty overview offers a command that publishes the first event", async () => {
+  await using app = await TestApp.start();
+  await using tab = await openTab({ permissions: ["clipboard-read", "clipboard-write"] });
+  const { page } = tab;
+  await signInAsOwner(page, app);
+  await page.waitForLoadState();
+  await page.getByRole("button", { name: "Copy Command" }).click();
+  await page.getByText("Copied").waitFor();
+  const command = String(await page.evaluate("navigator.clipboard.readText()"));
+  await checkEveryLook(tab, "overview-empty");
+  await page.goto(consoleUrl(app, "/events"));
+  await page.getByText("No events yet").waitFor();
+  await checkEveryLook(tab, "feed-empty");
+
+  const env = { KEY: ADMIN_KEY, no_proxy: "127.0.0.1" };
+  const { stdout } = await new Deno.Command("sh", { args: ["-c", command], env }).output();
+  await page.reload();
+  await page.getByText(JSON.parse(new TextDecoder().decode(stdout)).id).waitFor();
+});
+
+Deno.test("the feed shows and filters times in the reader's zone, and pages within a filter", async () => {
+  await using app = await TestApp.start();
+  await using tab = await openTab({ timezoneId: "Asia/Kolkata", locale: "en-GB" });
+  const { page } = tab;
+  const day = new Date(app.clock.now() + 24 * HOUR).toISOString().slice(0, 10);
+  for (const hour of ["06", "07", "08"]) {
+    app.clock.set(Date.parse(`${day}T${hour}:00:00Z`));
+    await app.api.publish({ type: "card.archived", object: { type: "card", id: `at-${hour}` } });
+  }
+  await app.api.ok("POST", "/v1/events/batch", { events: Array(51).fill(cardEvent()) });
+  const rows = page.locator("tbody tr");
+  const follow = (name: string, role: "link" | "button" = "link") =>
+    Promise.all([page.waitForEvent("load"), page.getByRole(role, { name }).click()]);
+  await signInAsOwner(page, app);
+  await page.goto(consoleUrl(app, "/events"));
+
+  await page.getByLabel("Types").fill("card.created, comment.*");
+  await follow("Filter", "button");
+  assert.equal(await rows.count(), 50);
+  await follow("Older");
+  assert.equal(await rows.count(), 1);
+
+  await page.getByLabel("Types").fill("card.archived");
+  await page.getByLabel("From").fill(`${day}T12:00`);
+  await follow("Filter", "button");
+  assert.equal(await rows.count(), 2);
+  await checkEveryLook(tab, "feed-full");
+  await page.getByLabel("Until").fill(`${day}T13:30`);
+  await follow("Filter", "button");
+  assert.match(await rows.innerText(), /at-07[^]*12:30:00/);
+
+  await page.getByLabel("Types").fill("card created!");
+  await follow("Filter", "button");
+  assert.equal(await page.getByLabel("Types").getAttribute("aria-invalid"), "true");
+  assert.equal(await page.getByLabel("From").inputValue(), `${day}T12:00`);
+  await tab.check("feed-refused", 422);
+  await follow("Clear");
+  assert.equal(await rows.count(), 50);
+});
+
+Deno.test("an event's JSON keeps its digits and its text, and its type opens in the catalogue", async () => {
+  await using app = await TestApp.start();
+  await using tab = await openTab();
+  const { page } = tab;
+  await app.api.ok("PUT", "/v1/webhooks/catalog/order.paid", {
+    description: "An order was <b>paid</b>.",
+    schema: {
+      type: "object",
+      required: ["total"],
+      properties: { total: { type: "number" }, currency: { enum: ["EUR", "THB"] } },
+    },
+    example: { total: 12.5 },
+  });
+  await app.api.ok(
+    "POST",
+    "/v1/events",
+    `{"type":"order.paid","object":{"type":"order","id":"o1"},
+      "data":{"total":1.10,"buyer":9007199254740993123,"note":"<i>ขอบคุณ</i>"}}`,
+  );
+  await signInAsOwner(page, app);
+  await page.goto(consoleUrl(app, "/events"));
+  await page.getByRole("link", { name: "order.paid" }).click();
+  const json = await page.locator("pre").innerText();
+  for (const text of [`"total": 1.10`, `"buyer": 9007199254740993123`, `"<i>ขอบคุณ</i>"`]) {
+    assert.ok(json.includes(text), json);
+  }
+  await checkEveryLook(tab, "event");
+
+  await page.getByRole("link", { name: "order.paid" }).click();
+  const type = page.locator("details", { hasText: "An order was <b>paid</b>." });
+  await type.getByRole("row", { name: "data.total number, required" }).waitFor();
+  await type.getByRole("row", { name: /data.currency.*"EUR", "THB"/ }).waitFor();
+  assert.deepEqual(JSON.parse(await type.locator("pre").first().innerText()), { total: 12.5 });
+  const { data } = await app.api.ok("GET", "/v1/webhooks/catalog");
+  assert.equal(await page.locator("details.row").count(), data.length);
+  await checkEveryLook(tab, "catalogue");
+});
