@@ -1,21 +1,13 @@
 import assert from "node:assert/strict";
-import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { join } from "node:path";
 import { AxeBuilder } from "@axe-core/playwright";
 import { type Browser, type BrowserContextOptions, chromium, type Page } from "playwright-core";
+import { findChromium } from "../../scripts/support/chromium.ts";
 
 export const DESKTOP = { width: 1280, height: 800 };
 export const PHONE = { width: 390, height: 844 };
 
 const FAILED_LOAD = /^Failed to load resource: (?:.* status of (\d+)|net::(\w+))/;
-
-function findChromium() {
-  const candidates = (Deno.env.get("PATH") ?? "").split(delimiter)
-    .flatMap((folder) => ["chromium", "chromium-browser"].map((name) => join(folder, name)));
-  const path = Deno.env.get("CHROMIUM") || candidates.find((path) => existsSync(path));
-  assert.ok(path, "No chromium on PATH. Run .ci/install/chromium.sh, or set CHROMIUM to its path.");
-  return path;
-}
 
 /** Call once at the top of a test file. Its tests share one Chromium, and each tab has its own cookies. */
 export function useBrowser() {

@@ -4,7 +4,9 @@ import { scryptSync } from "node:crypto";
 import type { Account } from "../../src/access/accounts/account.ts";
 import { DAY, MINUTE } from "../../src/platform/clock.ts";
 import { TestApp } from "../support/app.ts";
-import { BASE, Client, joinPath, OWNER, ownerOf, PASSWORD } from "./client.ts";
+import { eventually } from "../support/eventually.ts";
+import { scratchFolder, ServiceProcess } from "../support/service_process.ts";
+import { BASE, Client, join, joinPath, OWNER, ownerOf, PASSWORD } from "./client.ts";
 
 Deno.test("each start replaces the setup link until one is used, and it makes one account", async () => {
   await using app = await TestApp.start();
@@ -145,4 +147,12 @@ Deno.test("passwords are stored by scrypt, and no token or password is stored or
   for (const secret of [PASSWORD, "wrong box", owner.cookies.get("postern_session")!, ...tokens]) {
     assert.ok(!kept.includes(secret), secret);
   }
+});
+
+Deno.test("the link that a real start prints creates the superadmin", async () => {
+  using folder = scratchFolder();
+  await using service = new ServiceProcess(folder.path);
+  const server = await service.ready();
+  const owner = await join(server, await eventually(() => joinPath(service.output)), OWNER);
+  assert.equal((await owner.get(`${BASE}/settings/organisations`)).status, 200);
 });
