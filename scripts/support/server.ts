@@ -23,6 +23,8 @@ export class ServerProcess {
   url = "";
   /** The first key, which has every scope. */
   key = "";
+  /** Creates the first account, until there is one. */
+  consoleLink = "";
   #child: ChildProcess | null = null;
   #exited: Promise<unknown> = Promise.resolve();
 
@@ -82,7 +84,8 @@ export class ServerProcess {
       if (line.includes("API key:")) {
         this.key = this.options.env?.POSTERN_ADMIN_KEY ?? /pstn_\S+/.exec(line)?.[0] ?? "";
       }
-      if (this.url && this.key) break;
+      this.consoleLink = /Console: +(\S+)/.exec(line)?.[1] ?? "";
+      if (this.consoleLink) break;
     }
     if (!this.url || !this.key) {
       throw new Error("Postern ended before it gave its address and key.");
