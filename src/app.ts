@@ -28,16 +28,20 @@ import { FormSettings } from "./forms/settings/form_settings.ts";
 import { eraseExpired } from "./forms/submissions/erasure.ts";
 import { Submissions } from "./forms/submissions/submissions.ts";
 import { mountVisitorRoutes } from "./forms/visitor/routes.tsx";
+import { mountReference } from "./operations/reference/routes.ts";
+import { mountMonitoring } from "./operations/routes.ts";
 import { type Clock, type Random, within } from "./platform/clock.ts";
 import type { FileStore } from "./platform/files/file_store.ts";
 import { createHttpApp } from "./platform/http/server.ts";
 import { idMaker } from "./platform/ids.ts";
 import type { Logger } from "./platform/log.ts";
 import { Mailer } from "./platform/mail/mailer.ts";
+import { Meters } from "./platform/meters.ts";
 import { Outbound } from "./platform/outbound/client.ts";
 import type { ResolveHost } from "./platform/outbound/targets.ts";
 import type { Platform } from "./platform/platform.ts";
 import { install, readInstallation, upgrade } from "./platform/store/format.ts";
+import { StoreHealth } from "./platform/store/health.ts";
 import { Leases } from "./platform/store/lease.ts";
 import type { Storage } from "./platform/store/storage.ts";
 import { Worker } from "./platform/worker.ts";
@@ -85,6 +89,7 @@ export async function startService(surroundings: Surroundings): Promise<Service>
     log,
     store,
     sealer,
+    meters: new Meters(),
     newId: idMaker(clock),
     leases: new Leases(clock, !store.remote),
     outbound: new Outbound(clock, resolveHost, config.allowNetworks),
@@ -125,6 +130,10 @@ export async function startService(surroundings: Surroundings): Promise<Service>
     signal.on((site) => courier.wake(site));
   }
 
+  intake.received.on(() => platform.meters.submitted());
+
+  const health = new StoreHealth(store, clock);
+  const heartbeat = new Worker(platform, "heartbeat", () => health.beat());
   const stopping = new AbortController();
   const purge = (name: string, work: (stopping: AbortSignal) => Promise<void>): Worker =>
     new Worker(platform, `${name} purge`, () => work(stopping.signal).then(() => null));
@@ -137,8 +146,8 @@ export async function startService(surroundings: Surroundings): Promise<Service>
   submissions.erased.on(() => filePurge.wake());
 
   const http = createHttpApp(platform);
-  http.get("/healthz", (c) => c.json({ status: "ok" }));
-  mountApi(http, bearerAuthentication(keys, orgs), [
+  const authenticate = bearerAuthentication(keys, orgs);
+  const routes = [
     ...accessRoutes(keys, orgs),
     // Before the webhooks' routes, where "catalog" would read as an id.
     ...eventRoutes(publisher, feed, catalog),
@@ -146,7 +155,10 @@ export async function startService(surroundings: Surroundings): Promise<Service>
     ...siteRoutes(sites, formSettings),
     ...pageRoutes(pages),
     ...submissionRoutes(submissions),
-  ]);
+  ];
+  mountApi(http, authenticate, routes);
+  mountReference(http, routes, publicUrl);
+  mountMonitoring(http, { ...webhookParts, health, authenticate });
   mountVisitorRoutes(http, { ...formParts, intake, trustedProxies: config.trustedProxies });
   mountConsole(http, {
     ...formParts,
@@ -191,15 +203,17 @@ export async function startService(surroundings: Surroundings): Promise<Service>
     },
     async stop(graceMs: number): Promise<void> {
       stopping.abort();
-      const workers = [dispatcher, courier, keyNotices, filePurge, ...recordPurges];
+      const workers = [dispatcher, courier, keyNotices, heartbeat, filePurge, ...recordPurges];
       const stopped = Promise.all(workers.map((worker) => worker.stop()));
       if (graceMs > 0) await within<unknown>(clock, graceMs, stopped, () => {});
       mailer.close();
       await platform.outbound.close();
       await stopped;
+      await health.leave();
     },
   };
   if (config.dev) await acceptSample(platform);
+  await heartbeat.wake();
   service.deliveryTick();
   return service;
 }

@@ -36,9 +36,13 @@ export interface ApiRoute<Path = string, Query = unknown, Body = unknown, Answer
   query?: z.ZodType<Query>;
   body?: z.ZodType<Body>;
   maxBytes?: number;
+  /** Request headers that it reads, with what they do. */
+  headers?: Record<string, string>;
   /** Of a success; 200 unless given. */
   status?: 200 | 201 | 202 | 204;
   answer?: z.ZodType<Answer>;
+  /** Media types, for an answer that is not JSON. */
+  produces?: string[];
   handle(call: Call<Path, Query, Body>): Promise<NoInfer<Answer> | Response>;
 }
 

@@ -15,3 +15,8 @@ export function standardLogger(): Logger & { flush(): void } {
   });
   return { ...logger, flush };
 }
+
+export function addressOf({ hostname, port }: { hostname: string; port: number }): string {
+  const host = ["0.0.0.0", "::"].includes(hostname) ? "localhost" : hostname;
+  return `http://${host.includes(":") ? `[${host}]` : host}:${port}`;
+}

@@ -17,6 +17,10 @@ import {
   type Publisher,
 } from "./publish.ts";
 
+const IDEMPOTENCY = {
+  "Idempotency-Key": "Makes a repeat within 30 days answer with the first result.",
+};
+
 export function eventRoutes(publisher: Publisher, feed: Feed, catalog: Catalog): ApiRoute[] {
   return [
     route({
@@ -26,6 +30,7 @@ export function eventRoutes(publisher: Publisher, feed: Feed, catalog: Catalog):
       scope: "events:publish",
       body: eventInput,
       maxBytes: MAX_EVENT_BYTES,
+      headers: IDEMPOTENCY,
       status: 201,
       answer: eventView,
       async handle({ actor, body, source, headers }): Promise<Response> {
@@ -45,6 +50,7 @@ export function eventRoutes(publisher: Publisher, feed: Feed, catalog: Catalog):
       scope: "events:publish",
       body: batchInput,
       maxBytes: MAX_BATCH_BYTES,
+      headers: IDEMPOTENCY,
       status: 201,
       answer: z.object({ data: z.array(eventView) }),
       async handle({ actor, body, source, headers }): Promise<Response> {

@@ -58,6 +58,7 @@ export function siteRoutes(sites: Sites, formSettings: FormSettings): ApiRoute[]
       summary: "Save a site's form settings",
       scope,
       body: settingsInput,
+      headers: { "If-Match": "The `ETag` that was read. A stale one gives 412." },
       maxBytes: MIB,
       answer: settingsView,
       handle: ({ actor, params, body, headers }) =>
@@ -165,6 +166,7 @@ export function submissionRoutes(submissions: Submissions): ApiRoute[] {
       path: "/v1/sites/:site/submissions/:receipt/attachments/:id",
       summary: "Download an attachment",
       scope,
+      produces: ["*/*"],
       handle: ({ actor, params: { site, receipt, id } }) =>
         submissions.download(actor, site, receipt, id).then(downloadResponse),
     }),

@@ -17,12 +17,12 @@ export function parseSecretKey(text: string): Uint8Array | null {
 export class DataFolder {
   readonly database: string;
   readonly files: string;
-  readonly #keyFile: string;
+  readonly keyFile: string;
 
   constructor(readonly path: string) {
     this.database = join(path, "postern.db");
     this.files = join(path, "files");
-    this.#keyFile = join(path, "secret.key");
+    this.keyFile = join(path, "secret.key");
   }
 
   async create(): Promise<void> {
@@ -54,19 +54,19 @@ export class DataFolder {
   }
 
   async readKey(): Promise<Uint8Array | null> {
-    const text = await orMissing(Deno.readTextFile(this.#keyFile));
+    const text = await orMissing(Deno.readTextFile(this.keyFile));
     if (text === null) return null;
     const key = parseSecretKey(text);
-    if (key === null) throw new OperatorError(`${this.#keyFile} must hold ${SECRET_KEY_FORM}.`);
+    if (key === null) throw new OperatorError(`${this.keyFile} must hold ${SECRET_KEY_FORM}.`);
     return key;
   }
 
   async createKey(): Promise<Uint8Array> {
     const key = randomBytes(32);
-    const unfinished = `${this.#keyFile}.new`;
+    const unfinished = `${this.keyFile}.new`;
     await writeSynced(unfinished, toBytes(`${key.toString("base64")}\n`));
-    await Deno.rename(unfinished, this.#keyFile);
-    await syncFolder(dirname(this.#keyFile));
+    await Deno.rename(unfinished, this.keyFile);
+    await syncFolder(dirname(this.keyFile));
     return key;
   }
 }

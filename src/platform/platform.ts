@@ -1,6 +1,7 @@
 import type { Clock, Random } from "./clock.ts";
 import type { NewId } from "./ids.ts";
 import type { Logger } from "./log.ts";
+import type { Meters } from "./meters.ts";
 import type { Outbound } from "./outbound/client.ts";
 import type { Sealer } from "./sealing.ts";
 import type { Leases } from "./store/lease.ts";
@@ -12,6 +13,7 @@ export interface Platform {
   random: Random;
   newId: NewId;
   log: Logger;
+  meters: Meters;
   store: Store;
   sealer: Sealer;
   leases: Leases;

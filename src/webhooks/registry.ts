@@ -7,7 +7,14 @@ import type { ReadingTransaction, Store } from "../platform/store/store.ts";
 import type { Version } from "../platform/store/transaction.ts";
 import type { Delivery } from "./delivery.ts";
 import { type LaneState, obey } from "./lanes/state.ts";
-import { laneKey, type Webhook, webhookKey, type WebhookRef, webhooksPrefix } from "./webhook.ts";
+import {
+  COUNTS_PREFIX,
+  laneKey,
+  type Webhook,
+  webhookKey,
+  type WebhookRef,
+  webhooksPrefix,
+} from "./webhook.ts";
 
 /** A webhook with its lane as it will be once it has obeyed. */
 export interface Found {
@@ -66,6 +73,13 @@ export class Registry {
     return pairs.flatMap(([webhook, lane]) =>
       webhook.value && lane.value ? [found(webhook.value, lane.value)] : []
     );
+  }
+
+  /** Those of every organisation. Nothing is checked. */
+  async *everywhere(): AsyncIterable<Found> {
+    for await (const { key } of this.store.scan(COUNTS_PREFIX)) {
+      yield* await this.all(key.at(-1) as number);
+    }
   }
 
   /** Runs `edit` against the webhook's latest revision, commits what it wrote, and wakes the lane. */

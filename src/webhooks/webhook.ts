@@ -53,6 +53,8 @@ export interface Requests {
 
 export const NO_REQUESTS: Requests = { resumes: 0, moves: 0, nudges: 0, redeliveries: 0 };
 
+/** One row for each organisation that has ever had a webhook. */
+export const COUNTS_PREFIX: Key = ["webhook_count"];
 export const webhooksPrefix = (orgId: number): Key => ["webhook", orgId];
 export const webhookKey = (orgId: number, id: string): Key => ["webhook", orgId, id];
 export const lanesPrefix = (orgId: number): Key => ["lane", orgId];

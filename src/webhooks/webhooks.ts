@@ -22,6 +22,7 @@ import { generateSecret, rotate } from "./signing.ts";
 import { viewWebhook } from "./views.ts";
 import {
   AT_ONCE,
+  COUNTS_PREFIX,
   laneAgenda,
   laneKey,
   NO_REQUESTS,
@@ -41,7 +42,7 @@ export interface WebhookParts extends Platform {
   eventLog: EventLog;
 }
 
-const countKey = (orgId: number): Key => ["webhook_count", orgId];
+const countKey = (orgId: number): Key => [...COUNTS_PREFIX, orgId];
 
 /** Creating, reading, changing and deleting webhooks. */
 export class Webhooks {

@@ -36,16 +36,19 @@ export class EventLog {
   readonly appended = new Signal<{ orgId: number; events: StoredEvent[] }>();
   readonly #appenders = new Map<number, Appender>();
 
-  constructor(private readonly platform: Pick<Platform, "store" | "clock">) {}
+  constructor(private readonly platform: Pick<Platform, "store" | "clock" | "meters">) {}
 
   /** Stores all of `drafts` or none, and settles once they are on disk. */
   async append(orgId: number, drafts: Draft[], idempotency?: Idempotency): Promise<Published> {
+    const { clock, meters } = this.platform;
+    const started = clock.now();
     const result = await this.#appender(orgId).append({
       drafts,
       idempotency: idempotency &&
         { keyHash: sha256(idempotency.key), fingerprint: idempotency.fingerprint },
     });
     if (!result.earlier) {
+      meters.published(drafts.length, clock.now() - started);
       const events = result.events.map((event, index) => renderEvent(event, drafts[index]!.data));
       return { events, repeated: false };
     }

@@ -35,7 +35,15 @@ export async function attemptDelivery(
   const parcel = await claim(parts, site, receiptId, deliveryId);
   // The process may have stood still since the claim. Another round takes over when it lapses.
   if (parcel === null || !parts.leases.coversSend(parcel.delivery.claim)) return;
+  const { clock, meters } = parts;
+  const started = clock.now();
   const outcome = await send(parts, parcel);
+  if (outcome.result !== "interrupted") {
+    const sinceStored = outcome.result === "delivered"
+      ? clock.now() - parcel.receipt.receivedAt
+      : null;
+    meters.attempted(`form_${parcel.delivery.channel}`, clock.now() - started, sinceStored);
+  }
   if (outcome.result === "failed" || outcome.result === "refused") {
     const fields = { site, receipt: receiptId, delivery_id: deliveryId, detail: outcome.detail };
     parts.log.warn("form delivery attempt failed", fields);

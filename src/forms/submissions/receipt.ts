@@ -47,8 +47,9 @@ export interface Receipt extends FormAddress {
   deliveries: FormDelivery[];
 }
 
-export const receiptsPrefix = (site: string): Key => ["receipt", site];
-export const receiptKey = (site: string, id: string): Key => ["receipt", site, id];
+export const ALL_RECEIPTS: Key = ["receipt"];
+export const receiptsPrefix = (site: string): Key => [...ALL_RECEIPTS, site];
+export const receiptKey = (site: string, id: string): Key => [...ALL_RECEIPTS, site, id];
 
 export const AGENDAS_PREFIX: Key = ["form_due"];
 
@@ -61,7 +62,8 @@ export const contentExpiry = new DueIndex<[site: string, receipt: string]>("subm
 
 /** Submissions that are still kept and have an undelivered delivery: a row each, and a count. */
 export const undeliveredPrefix = (site: string): Key => ["undelivered", site];
-export const undeliveredCountKey = (site: string): Key => ["undelivered_count", site];
+export const UNDELIVERED_COUNTS: Key = ["undelivered_count"];
+export const undeliveredCountKey = (site: string): Key => [...UNDELIVERED_COUNTS, site];
 
 export const receivedSeries = (site: string): Key => ["submissions", site];
 

@@ -19,6 +19,9 @@ export interface Installation {
 
 export const INSTALLATION_KEY = ["installation"];
 
+/** Present from the first write of a restore to its last. */
+export const RESTORING_KEY = ["restoring"];
+
 function keyCheck(sealer: Sealer): string {
   return sealer.keyedHash("key check");
 }
@@ -31,17 +34,20 @@ export function readInstallation(store: Store): Promise<Installation | null> {
 export function install(sealer: Sealer): Transaction {
   return new Transaction()
     .check({ key: INSTALLATION_KEY, versionstamp: null })
+    .check({ key: RESTORING_KEY, versionstamp: null })
     .set(INSTALLATION_KEY, { format: FORMAT, keyCheck: keyCheck(sealer) } satisfies Installation);
 }
 
-/** Refuses data that this release, or this secret key, cannot read. */
-export function assertReadable(found: Installation, sealer: Sealer, newest: number = FORMAT): void {
+export function assertNotNewer(found: Installation, newest: number = FORMAT): void {
   if (found.format > newest) {
     throw new OperatorError(
       `The store is in format ${found.format}, and this release reads up to format ${newest}. ` +
         "Run a newer Postern.",
     );
   }
+}
+
+export function assertKeyFits(found: Installation, sealer: Sealer): void {
   if (found.keyCheck !== keyCheck(sealer)) {
     throw new OperatorError(
       "POSTERN_SECRET_KEY (or secret.key in the data folder) is not the key that this store " +
@@ -59,7 +65,8 @@ export async function upgrade(
   while (true) {
     const entry = await store.get<Installation>(INSTALLATION_KEY);
     if (entry.value === null) return;
-    assertReadable(entry.value, sealer, migrations.length + 1);
+    assertNotNewer(entry.value, migrations.length + 1);
+    assertKeyFits(entry.value, sealer);
     const { format } = entry.value;
     const migrate = migrations[format - 1];
     if (migrate === undefined) return;

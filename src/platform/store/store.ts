@@ -59,7 +59,7 @@ export class Store {
 
   async counters(keys: readonly Key[]): Promise<number[]> {
     const entries = await this.getMany<Deno.KvU64>(keys);
-    return entries.map(({ value }) => Number(BigInt.asIntN(64, value?.value ?? 0n)));
+    return entries.map(({ value }) => counterValue(value));
   }
 
   /** Up to 500 rows are read at one moment; a longer listing can see part of a commit. */
@@ -121,4 +121,9 @@ export class ReadingTransaction extends Transaction {
 /** The lowest key that sorts after `key`. */
 export function justAfter(key: Key): Key {
   return [...key, ""];
+}
+
+/** Counters wrap at 64 bits, which is how they go down. */
+export function counterValue(stored: Deno.KvU64 | null): number {
+  return Number(BigInt.asIntN(64, stored?.value ?? 0n));
 }

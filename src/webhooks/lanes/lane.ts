@@ -4,6 +4,7 @@ import type { Catalog } from "../../events/catalog/catalog.ts";
 import { markNews } from "../../events/log/keys.ts";
 import type { Publisher } from "../../events/publish.ts";
 import { MINUTE, SECOND } from "../../platform/clock.ts";
+import { ulidTime } from "../../platform/ids.ts";
 import { isSuccess } from "../../platform/outbound/client.ts";
 import type { Platform } from "../../platform/platform.ts";
 import type { Entry } from "../../platform/store/store.ts";
@@ -132,7 +133,7 @@ export class Lane {
   }
 
   async #send({ webhook, lane }: Snapshot, org: Org, job: Job): Promise<void> {
-    const { leases, store, log } = this.parts;
+    const { leases, store, log, clock, meters } = this.parts;
     // The process may have stood still since the commit. The next turn renews or gives way.
     if (!leases.coversSend(lane.value.lease)) return;
     const mayResend = async (): Promise<boolean> =>
@@ -141,6 +142,8 @@ export class Lane {
     const { answer } = sent;
     if (answer.failure === "interrupted") return;
     this.#unrecorded = { job, sent, laneVersion: lane.versionstamp };
+    const sinceStored = isSuccess(answer) ? clock.now() - ulidTime(job.event.ulid) : null;
+    meters.attempted("event", sent.attempt.durationMs, sinceStored);
     if (isSuccess(answer)) return;
     const { status, failure } = answer;
     const { id: delivery_id, eventId: event_id } = job.delivery;

@@ -1,20 +1,28 @@
-import { type Service, startService } from "../app.ts";
-import type { Config } from "../config.ts";
-import { SAMPLE_PATH } from "../forms/definitions/sample.ts";
-import { SECOND, systemClock, within } from "../platform/clock.ts";
-import { OperatorError } from "../platform/errors.ts";
-import { openFiles } from "../platform/files/open_files.ts";
-import { resolveWithSystem } from "../platform/outbound/targets.ts";
-import { openStorage } from "../platform/store/storage.ts";
-import { standardLogger } from "./output.ts";
-import type { Ticks } from "./ticks.ts";
+import { type Service, startService } from "../../app.ts";
+import { type Config, readConfig } from "../../config.ts";
+import { SAMPLE_PATH } from "../../forms/definitions/sample.ts";
+import { SECOND, systemClock, within } from "../../platform/clock.ts";
+import { OperatorError } from "../../platform/errors.ts";
+import { openFiles } from "../../platform/files/open_files.ts";
+import { resolveWithSystem } from "../../platform/outbound/targets.ts";
+import { openStorage } from "../../platform/store/storage.ts";
+import type { Command } from "../command.ts";
+import { addressOf, standardLogger } from "../output.ts";
+import type { Ticks } from "../ticks.ts";
 
 // Supervisors, Deno Deploy among them, allow 5 s between the signal and the kill.
 const SEND_GRACE = 3 * SECOND;
 const STOP_DEADLINE = 4.5 * SECOND;
 
-/** Runs the service until SIGINT or SIGTERM. */
-export async function serve(config: Config, ticks: Ticks): Promise<void> {
+export const serveCommand: Command = {
+  name: "serve",
+  summary: "Run the service until SIGINT or SIGTERM. This is the default.",
+  options: { "--dev": "Listen on loopback only, deliver to it, and open the sample form." },
+  run: ({ flags, ticks }) =>
+    serve(readConfig(Deno.env.toObject(), { dev: flags.has("dev") }), ticks),
+};
+
+async function serve(config: Config, ticks: Ticks): Promise<void> {
   const clock = systemClock;
   const log = standardLogger();
   const signalled = stopSignal();
@@ -35,8 +43,10 @@ export async function serve(config: Config, ticks: Ticks): Promise<void> {
   console.log("%s", greeting(config, address, service));
 
   log.info("stopping", { signal: await signalled });
-  const stopped = Promise.all([server.shutdown(), service.stop(SEND_GRACE)]).then(storage.close);
-  await within(clock, STOP_DEADLINE, stopped, () => log.warn("stopped with requests still open"));
+  const stopped = Promise.allSettled([server.shutdown(), service.stop(SEND_GRACE)]).then(
+    storage.close,
+  );
+  await within(clock, STOP_DEADLINE, stopped, () => log.warn("stopped with work still under way"));
   log.flush();
 }
 
@@ -53,11 +63,6 @@ function listen(
         "PORT takes a free port, and POSTERN_HOST an address of this machine.",
     );
   }
-}
-
-function addressOf({ hostname, port }: Deno.NetAddr): string {
-  const host = ["0.0.0.0", "::"].includes(hostname) ? "localhost" : hostname;
-  return `http://${host.includes(":") ? `[${host}]` : host}:${port}`;
 }
 
 function stopSignal(): Promise<Deno.Signal> {

@@ -1,0 +1,204 @@
+import { z } from "zod";
+import type { ApiRoute } from "../../access/api_route.ts";
+import { LEAST_ROLE } from "../../access/grants.ts";
+import type { JsonObject } from "../../platform/http/json.ts";
+import { VERSION } from "../../platform/version.ts";
+import { Components, headerParameters, operationId } from "./components.ts";
+import { webhookContracts } from "./contracts.ts";
+
+const fieldError = z.object({ code: z.string(), message: z.string() });
+
+const errorBody = z.object({
+  error: fieldError.extend({ fields: z.record(z.string(), fieldError).optional() }),
+}).meta({ id: "Error" });
+
+const FAILURES = {
+  "4XX": "Refused: 400 unreadable, 401 no valid key, 403 not allowed, 404 unknown, 409 conflict, " +
+    "410 expired cursor, 412 stale, 413 too large, 422 invalid, 429 too many.",
+  "503": "The store is unavailable. The request may or may not have taken effect.",
+};
+
+/** Each with the paths that it takes; the first match wins. */
+const TAGS: [name: string, description: string, paths?: RegExp][] = [
+  ["Events", "Publishing, the feed and the catalogue.", /events|catalog/],
+  ["Webhooks", "Endpoints and their deliveries.", /^\/v1\/webhooks/],
+  ["Submissions", "What visitors sent.", /submissions/],
+  ["Forms", "Sites, pages and form settings.", /^\/v1\/sites/],
+  ["Access", "Keys and organisations.", /^\/v1/],
+  ["Visitors", "What a visitor's browser calls. No key is needed."],
+  ["Monitoring", "For supervisors, load balancers and Prometheus."],
+  ["Event catalogue", "What Postern posts to an event webhook, for each built-in type."],
+  ["Form webhook", "What Postern posts to a form's webhook destination."],
+];
+
+export function openApiDocument(routes: ApiRoute[], publicUrl: string): JsonObject {
+  const components = new Components();
+  const failures = Object.fromEntries(
+    Object.entries(FAILURES).map((
+      [status, description],
+    ) => [status, { description, content: components.content(errorBody) }]),
+  );
+  const paths: Record<string, JsonObject> = {};
+  for (const route of routes) {
+    const path = route.path.replace(/:(\w+)/g, "{$1}");
+    paths[path] = {
+      ...paths[path],
+      [route.method.toLowerCase()]: operationOf(route, components, failures),
+    };
+  }
+  return {
+    openapi: "3.1.0",
+    info: {
+      title: "Postern",
+      version: VERSION,
+      description:
+        "Events with a feed and ordered webhooks, and website forms. Answers may gain fields.",
+    },
+    servers: [{ url: publicUrl }],
+    security: [{ key: [] }],
+    tags: TAGS.map(([name, description]) => ({ name, description })),
+    paths: {
+      ...paths,
+      ...visitorPaths(components, failures),
+      ...monitoringPaths(components, failures),
+    },
+    webhooks: webhookContracts(components),
+    components: {
+      schemas: components.schemas,
+      securitySchemes: { key: { type: "http", scheme: "bearer" } },
+    },
+  };
+}
+
+function pathParameters(path: string): JsonObject[] {
+  return [...path.matchAll(/:(\w+)/g)].map(([, name]) => ({
+    name,
+    in: "path",
+    required: true,
+    schema: { type: "string" },
+  }));
+}
+
+function operationOf(route: ApiRoute, components: Components, failures: JsonObject): JsonObject {
+  const { summary, scope, query, body, answer, produces = [], headers = {}, status = 200 } = route;
+  const { properties = {}, required = [] } = (query ? components.describe(query) : {}) as {
+    properties?: JsonObject;
+    required?: string[];
+  };
+  const content = answer
+    ? components.content(answer)
+    : Object.fromEntries(produces.map((type) => [type, {}]));
+  const success = (description: string): JsonObject => ({
+    description,
+    content: status === 204 ? undefined : content,
+  });
+  return {
+    operationId: operationId(summary),
+    summary,
+    description: `Needs the scope \`${scope}\` and the role ${LEAST_ROLE[scope]} or higher.`,
+    tags: [TAGS.find(([, , paths]) => paths?.test(route.path))![0]],
+    parameters: [
+      ...pathParameters(route.path),
+      ...Object.entries(properties).map(([name, schema]) => ({
+        name,
+        in: "query",
+        required: required.includes(name),
+        schema,
+      })),
+      ...headerParameters({
+        ...headers,
+        "X-Org-Id": "For a superadmin key: the organisation to act in.",
+      }),
+    ],
+    requestBody: body &&
+      {
+        required: route.method !== "POST" || !body.safeParse({}).success,
+        content: components.content(body),
+      },
+    responses: {
+      ..."Idempotency-Key" in headers && { 200: success("A repeat, with the first result.") },
+      [status]: success(status === 202 ? "Accepted." : "Done."),
+      ...failures,
+    },
+  };
+}
+
+function visitorPaths(components: Components, failures: JsonObject): JsonObject {
+  const html = { "text/html": { schema: { type: "string" } } };
+  const receipt = components.content(z.object({ receipt: z.string() }));
+  const fields = {
+    schema: {
+      type: "object",
+      description: "The form's fields by name, and `_key` and `_consent`.",
+    },
+  };
+  const refusals = Object.entries(failures as Record<string, { content: JsonObject }>)
+    .map(([status, failure]) => [status, { ...failure, content: { ...failure.content, ...html } }]);
+  const common = { tags: ["Visitors"], security: [] };
+  return {
+    "/v1/interactions/{site}/{page}/{section}": {
+      parameters: [
+        ...pathParameters(":site/:page/:section"),
+        {
+          name: "locale",
+          in: "query",
+          description: "Unless it is the site's default.",
+          schema: { type: "string" },
+        },
+      ],
+      get: {
+        ...common,
+        operationId: "showAForm",
+        summary: "Show a form as a page",
+        responses: {
+          200: { description: "The form.", content: html },
+          ...Object.fromEntries(refusals),
+        },
+      },
+      post: {
+        ...common,
+        operationId: "submitAForm",
+        summary: "Submit a form",
+        description:
+          "Answers in JSON to a JSON body or `Accept: application/json`, and otherwise as a browser needs.",
+        parameters: headerParameters({
+          "Idempotency-Key": "Makes a repeat safe. `_key` does the same.",
+        }),
+        requestBody: {
+          required: true,
+          content: {
+            "application/json": fields,
+            "application/x-www-form-urlencoded": fields,
+            "multipart/form-data": fields,
+          },
+        },
+        responses: {
+          200: { description: "A repeat, with the first receipt.", content: receipt },
+          201: { description: "Stored.", content: receipt },
+          303: { description: "Stored; on to the confirmation." },
+          ...Object.fromEntries(refusals),
+        },
+      },
+    },
+  };
+}
+
+function monitoringPaths(components: Components, failures: JsonObject): JsonObject {
+  const ok = components.content(z.object({ status: z.literal("ok") }));
+  const probe = (summary: string, content: JsonObject, security?: []): JsonObject => ({
+    get: {
+      operationId: operationId(summary),
+      summary,
+      tags: ["Monitoring"],
+      security,
+      responses: { 200: { description: "Yes.", content }, ...failures },
+    },
+  });
+  return {
+    "/healthz": probe("Check that the process serves", ok, []),
+    "/readyz": probe("Check that the store takes writes", ok, []),
+    "/metrics": probe("Read Prometheus metrics (superadmin)", {
+      "text/plain": { schema: { type: "string" } },
+    }),
+  };
+}
