@@ -20,11 +20,11 @@ import {
   withWebhook,
 } from "./support.ts";
 
-/** A delivery whose retry is due, though no alarm has rung, and a way to hold up commits. */
+/** A delivery whose retry is due, though no alarm has rung, and a way to hold up claims. */
 async function dueRetry() {
   const gate = { room: 0, held: 0, ...Promise.withResolvers<void>() };
-  const wrapKv = aroundCommits(async (commit) => {
-    if (gate.held < gate.room) {
+  const wrapKv = aroundCommits(async (commit, written) => {
+    if (gate.held < gate.room && written.some(([kind]) => kind === "receipt")) {
       gate.held++;
       await gate.promise;
     }
