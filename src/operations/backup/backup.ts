@@ -1,5 +1,6 @@
 import { dirname, join } from "node:path";
-import { backup as copyDatabase, DatabaseSync } from "node:sqlite";
+// Deno 2.5 has no `backup`, and importing it by name would keep the whole program from loading.
+import * as sqlite from "node:sqlite";
 import { Vault } from "../../forms/attachments/vault.ts";
 import { erase } from "../../forms/submissions/erasure.ts";
 import { ALL_RECEIPTS, type Receipt } from "../../forms/submissions/receipt.ts";
@@ -25,6 +26,8 @@ export interface BackupParts {
   files: FileStore | null;
   clock: Clock;
   log: Logger;
+  /** Ends the backup early, with nothing left behind. */
+  signal: AbortSignal;
   onProgress(tally: Tally): void;
 }
 
@@ -36,6 +39,9 @@ export async function backUp(
   const { storage, clock } = parts;
   if (await orMissing(Deno.stat(path))) {
     throw new OperatorError(`${path} exists already. Choose another name.`);
+  }
+  if (!(await orMissing(Deno.stat(dirname(path))))?.isDirectory) {
+    throw new OperatorError(`There is no folder ${dirname(path)}. Create it first.`);
   }
   // Beside the target, where there is room, and not on a data disk that may be nearly full.
   const scratch = await Deno.makeTempDir({ dir: dirname(path), prefix: ".postern-backup-" });
@@ -71,8 +77,8 @@ async function assertNodesStopped({ storage: { store }, clock }: BackupParts): P
 
 /** SQLite's own copy, in one step, of a database that a server may be writing to. */
 async function snapshot(database: string, target: string): Promise<Deno.Kv> {
-  using live = new DatabaseSync(database, { readOnly: true });
-  await copyDatabase(live, target, { rate: 2 ** 31 - 1 });
+  using live = new sqlite.DatabaseSync(database, { readOnly: true });
+  await sqlite.backup(live, target, { rate: 2 ** 31 - 1 });
   return await Deno.openKv(target);
 }
 
@@ -81,10 +87,11 @@ async function* itemsOf(
   source: Store,
   result: Tally & { lostFiles: string[] },
 ): AsyncIterable<Item> {
-  const { storage: { store: live, sealer }, files, clock, log, onProgress } = parts;
+  const { storage: { store: live, sealer }, files, clock, log, signal, onProgress } = parts;
   const vault = new Vault({ store: source, clock, sealer, log }, files);
   for await (const { key, value: { site, id, kept } } of source.scan<Receipt>(ALL_RECEIPTS)) {
     for (const file of kept?.fileIds ?? []) {
+      signal.throwIfAborted();
       if (files === null) {
         throw new OperatorError(
           "This store has attachments. Set PRIVATE_MEDIA_BUCKET to back them up.",
@@ -100,6 +107,7 @@ async function* itemsOf(
     }
   }
   for await (const { key, value } of source.scan([])) {
+    signal.throwIfAborted();
     if (key[0] === TEMPORARY || key[0] === INSTALLATION_KEY[0]) continue;
     yield { key, value };
     onProgress({ ...result, records: ++result.records });
