@@ -1,3 +1,4 @@
+import "./src/platform/node_timers.ts";
 import { run } from "./src/cli/run.ts";
 import { Ticks } from "./src/cli/ticks.ts";
 
