@@ -135,7 +135,21 @@ function visitorPaths(components: Components, failures: JsonObject): JsonObject 
   const refusals = Object.entries(failures as Record<string, { content: JsonObject }>)
     .map(([status, failure]) => [status, { ...failure, content: { ...failure.content, ...html } }]);
   const common = { tags: ["Visitors"], security: [] };
+  const asset = (summary: string, type: string): JsonObject => ({
+    get: {
+      ...common,
+      operationId: operationId(summary),
+      summary,
+      responses: {
+        200: { description: "The file.", content: { [type]: { schema: { type: "string" } } } },
+        304: { description: "Unchanged since that `If-None-Match`." },
+        ...failures,
+      },
+    },
+  });
   return {
+    "/v1/interactions/form.js": asset("Get the forms' script", "text/javascript"),
+    "/v1/interactions/form.css": asset("Get the forms' styles", "text/css"),
     "/v1/interactions/{site}/{page}/{section}": {
       parameters: [
         ...pathParameters(":site/:page/:section"),
@@ -146,10 +160,25 @@ function visitorPaths(components: Components, failures: JsonObject): JsonObject 
           schema: { type: "string" },
         },
       ],
+      options: {
+        ...common,
+        operationId: "checkAnOrigin",
+        summary: "Ask whether an origin may post (CORS preflight)",
+        responses: {
+          204: { description: "It may if `Access-Control-Allow-Origin` names it." },
+          ...Object.fromEntries(refusals),
+        },
+      },
       get: {
         ...common,
         operationId: "showAForm",
         summary: "Show a form as a page",
+        parameters: [{
+          name: "received",
+          in: "query",
+          description: "A receipt, to show the confirmation instead.",
+          schema: { type: "string" },
+        }],
         responses: {
           200: { description: "The form.", content: html },
           ...Object.fromEntries(refusals),
