@@ -87,13 +87,16 @@ class Visit {
     const { c } = this;
     const response = await this.#respond().catch((error) => this.#refuse(error));
     c.res = response;
-    const preflight = await cors({
+    const type = response.headers.get("content-type");
+    await cors({
       origin: (origin) => this.#originAllowed ? origin : null,
       allowMethods: ["GET", "POST"],
       exposeHeaders: ["Retry-After"],
       maxAge: 600,
     })(c, () => Promise.resolve());
-    return preflight ?? c.res;
+    // The middleware takes the type off any answer to OPTIONS, but a refusal has a body.
+    if (type) c.res.headers.set("content-type", type);
+    return c.res;
   }
 
   async #respond(): Promise<Response> {

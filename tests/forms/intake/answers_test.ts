@@ -85,3 +85,10 @@ Deno.test("posts and CORS follow the site's origins, and the service's own alway
   }
   assert.equal((await submit(app, CONTACT)).status, 201);
 });
+
+Deno.test("a refused preflight says what type its body is", async () => {
+  await using app = await startWithForm();
+  const reply = await app.api.request("OPTIONS", "/v1/interactions/unknown/contact/main");
+  assert.equal(reply.status, 404);
+  assert.match(reply.headers.get("content-type")!, /^(text\/html|application\/json)/);
+});
