@@ -27,8 +27,11 @@ const TAGS: [name: string, description: string, paths?: RegExp][] = [
   ["Access", "Keys and organisations.", /^\/v1/],
   ["Visitors", "What a visitor's browser calls. No key is needed."],
   ["Monitoring", "For supervisors, load balancers and Prometheus."],
-  ["Event catalogue", "What Postern posts to an event webhook, for each built-in type."],
-  ["Form webhook", "What Postern posts to a form's webhook destination."],
+  [
+    "Event catalogue",
+    "What Postern posts to an event webhook, for each built-in type. See Webhooks, below.",
+  ],
+  ["Form webhook", "What Postern posts to a form's webhook destination. See Webhooks, below."],
 ];
 
 export function openApiDocument(routes: ApiRoute[], publicUrl: string): JsonObject {
