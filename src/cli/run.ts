@@ -20,20 +20,22 @@ const EXIT = { done: 0, refused: 1, usage: 2, unavailable: 3 };
 
 /** Runs the command that `args` name, and answers with the exit code. */
 export async function run(args: string[], ticks: Ticks): Promise<number> {
+  if (args[0] === "help") return await run([...args.slice(1), "--help"], ticks);
   const named = COMMANDS.find(({ name }) =>
     name.split(" ").every((word, index) => args[index] === word)
   );
   try {
-    if (args.includes("--help") || args.includes("-h") || args[0] === "help") {
+    if (args.includes("--help") || args.includes("-h")) {
       console.log("%s", helpFor(named));
     } else if (args.includes("--version")) console.log(`postern ${VERSION}`);
     else if (named) {
       await named.run({ ...parse(named, args.slice(named.name.split(" ").length)), ticks });
     } else if (args[0]?.startsWith("-") ?? true) {
       await serveCommand.run({ ...parse(serveCommand, args), ticks });
-    } else {throw new UsageError(
-        `There is no command ${JSON.stringify(args.slice(0, 2).join(" "))}.`,
-      );}
+    } else {
+      const words = JSON.stringify(args.slice(0, 2).join(" "));
+      throw new UsageError(`There is no command ${words}.`);
+    }
     return EXIT.done;
   } catch (error) {
     const [message, code] = explain(error, named);
@@ -100,6 +102,6 @@ function helpFor(command: Command | undefined): string {
     table(COMMANDS.map((each) => [usageOf(each), each.summary])),
     table([["--help", "Show this, or a command's options."], ["--version", "Show the version."]]),
     "Settings come from environment variables, such as PORT and POSTERN_DATA.\n" +
-    "Exit codes: 0 done, 1 refused or failed, 2 wrong usage, 3 store or server not answering.",
+    "Exit codes: 0 done, 1 refused or failed, 2 wrong usage, 3 the store stopped answering.",
   ].join("\n\n");
 }

@@ -1,7 +1,6 @@
 import { requireSuperadmin } from "../access/actor.ts";
 import type { Authenticate } from "../access/authenticate.ts";
 import type { HttpApp } from "../platform/http/server.ts";
-import { StoreUnavailable } from "../platform/store/deadline.ts";
 import type { StoreHealth } from "../platform/store/health.ts";
 import { metricsResponse } from "./metrics.ts";
 
@@ -14,8 +13,8 @@ type Parts = Parameters<typeof metricsResponse>[0] & {
 export function mountMonitoring(app: HttpApp, parts: Parts): void {
   app.get("/healthz", (c) => c.json({ status: "ok" }));
   app.get("/readyz", async (c) => {
-    if (await parts.health.takesWrites()) return c.json({ status: "ok" });
-    throw new StoreUnavailable("the readiness probe could not write");
+    await parts.health.assertTakesWrites();
+    return c.json({ status: "ok" });
   });
   app.get("/metrics", async (c) => {
     requireSuperadmin(await parts.authenticate(c.req.raw.headers), "read the metrics");

@@ -4,7 +4,8 @@ import { SECOND } from "./clock.ts";
 const QUICK = [0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10];
 const ANY_WAIT = [0.01, 0.05, 0.25, 1, 5, 60, 300, 1800, 7200, 21_600, 86_400, 259_200];
 
-export type DeliveryKind = "event" | "form_email" | "form_webhook";
+const KINDS = ["event", "form_email", "form_webhook"] as const;
+export type DeliveryKind = typeof KINDS[number];
 
 /** What this process has done since it started, for Prometheus. */
 export class Meters {
@@ -34,6 +35,15 @@ export class Meters {
     ANY_WAIT,
     "kind",
   );
+
+  constructor() {
+    // Prometheus sees no increase in a series that first appears at 1.
+    for (const kind of KINDS) {
+      for (const outcome of ["delivered", "failed"]) this.#attempts.inc({ kind, outcome }, 0);
+      this.#sending.zero({ kind });
+      this.#latency.zero({ kind });
+    }
+  }
 
   published(count: number, ms: number): void {
     this.#events.inc(count);

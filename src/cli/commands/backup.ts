@@ -1,18 +1,24 @@
 import { readConfig } from "../../config.ts";
 import { backUp, type Tally } from "../../operations/backup/backup.ts";
-import { restore } from "../../operations/backup/restore.ts";
+import { checkBackup, restore } from "../../operations/backup/restore.ts";
 import { SECOND, systemClock } from "../../platform/clock.ts";
+import { orMissing } from "../../platform/data_folder.ts";
 import { OperatorError } from "../../platform/errors.ts";
 import { openFiles } from "../../platform/files/open_files.ts";
+import { Sealer } from "../../platform/sealing.ts";
+import { assertKeyFits } from "../../platform/store/format.ts";
 import { openBareStorage, visitStorage } from "../../platform/store/storage.ts";
-import type { Command } from "../command.ts";
+import { type Command, UsageError } from "../command.ts";
 import { standardLogger } from "../output.ts";
+import { stopSignal } from "../signals.ts";
 
 const clock = systemClock;
 const storageParts = { clock, openKv: Deno.openKv };
 
 function inWords({ records, files }: Tally): string {
-  return `${records.toLocaleString("en")} records and ${files.toLocaleString("en")} files`;
+  const counted = (count: number, noun: string): string =>
+    `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+  return `${counted(records, "record")} and ${counted(files, "file")}`;
 }
 
 /** Reports on standard error, at most once a second. */
@@ -30,14 +36,18 @@ export const backupCommand: Command = {
   operands: ["FILE"],
   summary: "Write the store and its attachments to FILE. The embedded store may be serving.",
   async run({ operands: [path = ""] }): Promise<void> {
+    if (path === "-" || path === "") throw new UsageError("FILE takes the name of a new file.");
     const config = readConfig(Deno.env.toObject());
     const storage = await visitStorage(config.storage, storageParts);
     const files = openFiles(config.bucket, storage.folder, clock);
     const report = progress();
     const onProgress = (tally: Tally): void => report(() => `  ${inWords(tally)} so far`);
+    // The work in progress holds a copy of the store, which must not stay behind.
+    const stopping = new AbortController();
+    stopSignal().then(() => stopping.abort(new OperatorError("Stopped. No backup was written.")));
     console.error("Backing up…");
-    const result = await backUp({ storage, files, clock, log: standardLogger(), onProgress }, path)
-      .finally(storage.close);
+    const parts = { storage, files, clock, log: standardLogger(), signal: stopping.signal };
+    const result = await backUp({ ...parts, onProgress }, path).finally(storage.close);
     const key = config.storage.secretKey ? "POSTERN_SECRET_KEY" : storage.folder!.keyFile;
     console.log("%s", `Wrote ${inWords(result)} to ${path}.`);
     console.log(
@@ -57,19 +67,23 @@ export const restoreCommand: Command = {
   summary: "Fill an empty data folder or an empty remote store from FILE.",
   async run({ operands: [path = ""] }): Promise<void> {
     const config = readConfig(Deno.env.toObject());
-    await Deno.stat(path);
-    const { store, sealer, folder, close } = await openBareStorage(config.storage, storageParts);
+    if (!(await orMissing(Deno.stat(path)))?.isFile) {
+      throw new OperatorError(`There is no file ${path}.`);
+    }
     const report = progress();
-    const onProgress = (done: Tally, total: Tally): void =>
+    console.error("Checking the backup…");
+    const backup = await checkBackup(path, (tally) => report(() => `  ${inWords(tally)} so far`));
+    const { header, total } = backup;
+    const { secretKey } = config.storage;
+    if (secretKey) assertKeyFits(header.installation, new Sealer(secretKey));
+
+    const { store, sealer, folder, close } = await openBareStorage(config.storage, storageParts);
+    const files = openFiles(config.bucket, folder, clock);
+    const onProgress = (done: Tally): void =>
       report(() => `  ${inWords(done)}, of ${inWords(total)}`);
-    console.error("Checking the backup, then restoring it…");
-    const result = await restore({
-      store,
-      sealer,
-      files: openFiles(config.bucket, folder, clock),
-      onProgress,
-    }, path).finally(close);
-    console.log(`Restored ${inWords(result)}, as they were at ${result.takenAt}.`);
+    console.error("Restoring…");
+    await restore({ store, sealer, files, onProgress }, backup).finally(close);
+    console.log(`Restored ${inWords(total)}, as they were at ${header.takenAt}.`);
     console.log(
       "Values that were erased since then are back: repeat those erasures. Revoke again any keys and accounts too.",
     );

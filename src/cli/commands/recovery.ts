@@ -40,7 +40,7 @@ export const keyCreateCommand: Command = {
       const input = validate(apiKeyInput, {
         name,
         role,
-        scopes: scopes?.split(/[\s,]+/) ?? scopesOf(role as Role),
+        scopes: scopes?.split(/[\s,]+/).filter(Boolean) ?? scopesOf(role as Role),
       });
       const { id: orgId } = await new Orgs(platform).get(
         org === undefined ? FIRST_ORG : parseOrgId(org),

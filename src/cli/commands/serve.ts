@@ -8,6 +8,7 @@ import { resolveWithSystem } from "../../platform/outbound/targets.ts";
 import { openStorage } from "../../platform/store/storage.ts";
 import type { Command } from "../command.ts";
 import { addressOf, standardLogger } from "../output.ts";
+import { stopSignal } from "../signals.ts";
 import type { Ticks } from "../ticks.ts";
 
 // Supervisors, Deno Deploy among them, allow 5 s between the signal and the kill.
@@ -63,13 +64,6 @@ function listen(
         "PORT takes a free port, and POSTERN_HOST an address of this machine.",
     );
   }
-}
-
-function stopSignal(): Promise<Deno.Signal> {
-  const signals: Deno.Signal[] = ["SIGINT", Deno.build.os === "windows" ? "SIGBREAK" : "SIGTERM"];
-  return new Promise((resolve) => {
-    for (const signal of signals) Deno.addSignalListener(signal, () => resolve(signal));
-  });
 }
 
 function greeting(config: Config, address: string, { firstKey, setupLink }: Service): string {

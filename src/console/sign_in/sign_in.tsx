@@ -20,7 +20,7 @@ export function showSignIn(exchange: Exchange, email = "", refusal?: ApiError): 
       </Form>
       <p class="hint">
         New here? Use the link that Postern printed when it started, or ask an admin for an
-        invitation.
+        invitation. For a forgotten password, the operator runs <code>postern account reset</code>.
       </p>
     </Doorway>,
     refusal,

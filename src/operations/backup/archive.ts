@@ -1,7 +1,6 @@
 import { Buffer } from "node:buffer";
 import { createReadStream, createWriteStream } from "node:fs";
-import { createInterface } from "node:readline";
-import { PassThrough } from "node:stream";
+import { pipeline as chain } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { createGunzip, createGzip } from "node:zlib";
 import { OperatorError } from "../../platform/errors.ts";
@@ -18,24 +17,36 @@ export type Header = { kind: typeof KIND; takenAt: string; installation: Install
 export type Item = { file: string; bytes: Uint8Array<ArrayBuffer> } | { key: Key; value: unknown };
 type Line = Header | Item | { end: number };
 
-function encode(line: Line): string {
-  return `${
-    JSON.stringify(line, function (this: Record<string, unknown>, name, value) {
-      // A Buffer has been through its own `toJSON` by now.
-      const raw = this[name];
-      if (raw instanceof Uint8Array) return { $bytes: Buffer.from(raw).toString("base64") };
-      return raw instanceof Deno.KvU64 ? { $counter: String(raw.value) } : value;
-    })
-  }\n`;
+/** Tags what JSON lacks. A stored name that starts with `$` gets another, so it is never a tag. */
+function toJson(value: unknown): unknown {
+  if (typeof value === "number" && !Number.isFinite(value)) return { $number: String(value) };
+  if (value === null || typeof value !== "object") return value;
+  if (value instanceof Uint8Array) return { $bytes: Buffer.from(value).toString("base64") };
+  if (value instanceof Deno.KvU64) return { $counter: String(value.value) };
+  return mapMembers(value, toJson, (name) => name.startsWith("$") ? `$${name}` : name);
 }
 
-function decode(text: string): Line {
-  return JSON.parse(text, (_name, value) => {
-    if (typeof value?.$bytes === "string") {
-      return new Uint8Array(Buffer.from(value.$bytes, "base64"));
-    }
-    return typeof value?.$counter === "string" ? new Deno.KvU64(BigInt(value.$counter)) : value;
-  });
+function fromJson(value: unknown): unknown {
+  if (value === null || typeof value !== "object") return value;
+  if ("$number" in value) return Number(value.$number);
+  if ("$bytes" in value) return new Uint8Array(Buffer.from(String(value.$bytes), "base64"));
+  if ("$counter" in value) return new Deno.KvU64(BigInt(String(value.$counter)));
+  return mapMembers(value, fromJson, (name) => name.startsWith("$") ? name.slice(1) : name);
+}
+
+function mapMembers(
+  value: object,
+  convert: (member: unknown) => unknown,
+  rename: (name: string) => string,
+): unknown {
+  if (Array.isArray(value)) return value.map(convert);
+  return Object.fromEntries(
+    Object.entries(value).map(([name, member]) => [rename(name), convert(member)]),
+  );
+}
+
+function encode(line: Line): string {
+  return `${JSON.stringify(toJson(line))}\n`;
 }
 
 export async function writeArchive(
@@ -68,44 +79,40 @@ export async function readArchive(
 ): Promise<Header> {
   const damaged = (why: string): Error =>
     new OperatorError(`${path} is damaged or is not a Postern backup: ${why}.`);
-  const input = new PassThrough();
-  const reading = pipeline(createReadStream(path), createGunzip(), input).then(
-    () => null,
-    (error: Error) => error,
-  );
-  const lines = createInterface({ input, crlfDelay: Infinity });
-  reading.then(() => input.destroyed && lines.close());
   let header: Header | undefined;
   let count = 0;
   let ended = false;
-  try {
-    for await (const line of parsed(lines, damaged)) {
-      if (header === undefined) {
-        if (!("kind" in line) || line.kind !== KIND) throw damaged("it has no header");
-        header = line;
-      } else if (ended || "kind" in line) throw damaged("it goes on after its end");
-      else if ("end" in line) ended = line.end === count;
-      else {
-        count++;
-        await take(line);
-      }
+  for await (const line of linesOf(path, damaged)) {
+    if (header === undefined) {
+      if (!("kind" in line) || line.kind !== KIND) throw damaged("it has no header");
+      header = line;
+    } else if (ended || "kind" in line) throw damaged("it goes on after its end");
+    else if ("end" in line) ended = line.end === count;
+    else {
+      count++;
+      await take(line);
     }
-  } finally {
-    input.destroy();
   }
-  const error = await reading;
-  if (error || !header || !ended) throw damaged(error?.message ?? "it stops before its end");
+  if (!header || !ended) throw damaged("it stops before its end");
   return header;
 }
 
-async function* parsed(
-  lines: AsyncIterable<string>,
-  damaged: (why: string) => Error,
-): AsyncIterable<Line> {
+/** Not `node:readline`, which reads a thousand lines ahead, and a line may be a whole attachment. */
+async function* linesOf(path: string, damaged: (why: string) => Error): AsyncIterable<Line> {
+  const input = chain(createReadStream(path), createGunzip(), () => {}).setEncoding("utf8");
+  let rest = "";
   try {
-    for await (const text of lines) yield Object(decode(text));
+    for await (const text of input as AsyncIterable<string>) {
+      const lines = text.split("\n");
+      lines[0] = rest + lines[0];
+      rest = lines.pop()!;
+      for (const line of lines) yield Object(fromJson(JSON.parse(line)));
+    }
   } catch (error) {
+    // A file that cannot be read may well be whole.
+    if (error instanceof Error && "syscall" in error) throw error;
     // A parser's message quotes the text around the fault.
     throw damaged(error instanceof SyntaxError ? "a line is unreadable" : (error as Error).message);
   }
+  if (rest !== "") throw damaged("its last line is unfinished");
 }

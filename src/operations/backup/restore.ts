@@ -17,22 +17,48 @@ export interface RestoreParts {
   /** Null when the secret key is not in place yet. */
   sealer: Sealer | null;
   files: FileStore | null;
-  onProgress(done: Tally, total: Tally): void;
+  onProgress(done: Tally): void;
 }
 
-/** Fills an empty store from a backup. Nothing is written until the whole file has been checked. */
+/** A backup that has been read to its end and found whole. */
+export interface CheckedBackup {
+  path: string;
+  header: Header;
+  total: Tally;
+}
+
+/** Needs no store, so that a bad file leaves not even an empty one behind. */
+export async function checkBackup(
+  path: string,
+  onProgress: (tally: Tally) => void,
+): Promise<CheckedBackup> {
+  const total: Tally = { records: 0, files: 0 };
+  const header = await readArchive(path, (item) => {
+    // A name from a file must not reach outside the file store.
+    if ("file" in item && !/^\w+$/.test(item.file)) {
+      throw new OperatorError("The backup names a file that Postern did not write.");
+    }
+    total["file" in item ? "files" : "records"]++;
+    onProgress(total);
+  });
+  assertNotNewer(header.installation);
+  return { path, header, total };
+}
+
+/** Fills an empty store, or one in which a restore of the same backup was interrupted. */
 export async function restore(
   { store, sealer, files, onProgress }: RestoreParts,
-  path: string,
-): Promise<Header & Tally> {
-  const resuming = await store.value(RESTORING_KEY) !== null;
-  if (!resuming) await assertEmpty(store);
-  const total: Tally = { records: 0, files: 0 };
-  const header = await readArchive(
-    path,
-    (item) => void total["file" in item ? "files" : "records"]++,
-  );
-  assertNotNewer(header.installation);
+  { path, header, total }: CheckedBackup,
+): Promise<void> {
+  const mark = await store.get<string>(RESTORING_KEY);
+  if (mark.value === null) await assertEmpty(store);
+  else if (mark.value !== header.takenAt) {
+    // Its attachments would stay behind with no record that could ever erase them.
+    throw new OperatorError(
+      `This store holds part of another backup, taken at ${mark.value}. ` +
+        "Restore that one again, or use an empty store.",
+    );
+  }
   if (sealer) assertKeyFits(header.installation, sealer);
   if (total.files > 0 && files === null) {
     throw new OperatorError(
@@ -40,31 +66,26 @@ export async function restore(
     );
   }
 
-  // Until the mark goes, no server starts on this store, and another restore may start over.
-  const begin = new Transaction().check({ key: INSTALLATION_KEY, versionstamp: null }).set(
-    RESTORING_KEY,
-    true,
-  );
+  // Until the mark goes, no server starts on this store.
+  const begin = new Transaction()
+    .check({ key: INSTALLATION_KEY, versionstamp: null })
+    .check(mark)
+    .set(RESTORING_KEY, header.takenAt);
   if (!await store.commit(begin)) throw notEmpty();
-  const writer = new BulkWriter(store);
-  for await (const { key } of resuming ? store.scan([]) : []) {
-    if (key[0] !== RESTORING_KEY[0]) await writer.add(new Transaction().delete(key));
-  }
-  await writer.flush();
 
+  const writer = new BulkWriter(store);
   const done: Tally = { records: 0, files: 0 };
   await readArchive(path, async (item) => {
     await ("file" in item
-      ? files!.put(fileName(item.file), item.bytes)
+      ? files!.put(item.file, item.bytes)
       : writer.add(new Transaction().set(item.key, item.value)));
     done["file" in item ? "files" : "records"]++;
-    onProgress(done, total);
+    onProgress(done);
   });
   await writer.add(
     new Transaction().set(INSTALLATION_KEY, header.installation).delete(RESTORING_KEY),
   );
   await writer.flush();
-  return { ...header, ...total };
 }
 
 function notEmpty(): Error {
@@ -75,12 +96,6 @@ function notEmpty(): Error {
 
 async function assertEmpty(store: Store): Promise<void> {
   for await (const { key } of store.scan([])) if (key[0] !== TEMPORARY) throw notEmpty();
-}
-
-/** A name from a file must not reach outside the file store. */
-function fileName(name: string): string {
-  if (/^\w+$/.test(name)) return name;
-  throw new OperatorError("The backup names a file that Postern did not write.");
 }
 
 /** Packs writes into as few commits as will hold them. */

@@ -11,12 +11,12 @@ const PROBE = new Uint8Array(48 * KIB);
 /** Whether the store takes writes, and which nodes are using it. */
 export class StoreHealth {
   readonly #node = [...NODES_PREFIX, crypto.randomUUID()] as const;
-  #probe: { at: number; result: Promise<boolean> } | null = null;
+  #probe: { at: number; result: Promise<unknown> } | null = null;
 
   constructor(private readonly store: Store, private readonly clock: Clock) {}
 
-  /** Anyone may ask, so the store is written to at most once a second. */
-  takesWrites(): Promise<boolean> {
+  /** Fails as a write would. Anyone may ask, so the store is written to at most once a second. */
+  async assertTakesWrites(): Promise<void> {
     const at = this.clock.now();
     if (this.#probe === null || Math.abs(at - this.#probe.at) >= SECOND) {
       const probe = new Transaction().setTemporary(
@@ -24,9 +24,9 @@ export class StoreHealth {
         crypto.getRandomValues(PROBE),
         MINUTE,
       );
-      this.#probe = { at, result: this.store.commit(probe).then(() => true, () => false) };
+      this.#probe = { at, result: this.store.commit(probe) };
     }
-    return this.#probe.result;
+    await this.#probe.result;
   }
 
   /** Tells a backup that this node is running. Answers with when to do so again. */

@@ -1,0 +1,109 @@
+import assert from "node:assert/strict";
+import { readdirSync } from "node:fs";
+import { Webhook } from "standardwebhooks";
+import { DAY, HOUR } from "../../src/platform/clock.ts";
+import { BASE, Client, OWNER } from "../console/client.ts";
+import { filesOnDisk } from "../forms/attachments/helpers.ts";
+import { post, stateOf } from "../forms/delivery/support.ts";
+import { FORM_PATH, multipart, submission, SUBMISSIONS, submit } from "../support/forms.ts";
+import { Receiver } from "../support/receiver.ts";
+import { smtpServer } from "../support/smtp_server.ts";
+import { copyOfFormatOne, formatOne, lastingRows, PUBLIC_URL, startAt } from "./support.ts";
+
+const { store, time, key, webhook, events, receipts, answers } = formatOne();
+
+Deno.test("a store of format 1 gives the answers that it gave when it was written", async () => {
+  await using app = await startAt(time, store, { env: PUBLIC_URL });
+  for (const [path, answer] of Object.entries(answers)) {
+    assert.partialDeepStrictEqual(await app.api.ok("GET", path), answer, path);
+  }
+  const { attachments } = await submission(app, receipts.undelivered);
+  const file = `${SUBMISSIONS}/${receipts.undelivered}/attachments/${attachments.cv[0].id}`;
+  assert.equal((await app.api.get(file)).text, "The file of an undelivered visitor");
+  assert.match((await app.api.get("/v1/webhooks/catalog")).text, /An order was paid/);
+  assert.match((await app.api.with({ accept: "text/html" }).get(FORM_PATH)).text, /name="cv"/);
+  assert.match((await app.api.get("/metrics")).text, /^postern_undelivered_submissions 1$/m);
+});
+
+Deno.test("its keys and idempotency keys still count, and its numbering goes on", async () => {
+  await using app = await startAt(time, store);
+  const headers = { "idempotency-key": "kept" };
+  assert.equal((await app.api.as(key).with(headers).publish()).id, events.delivered);
+  const name = "a waiting visitor";
+  const again = multipart({ name, cv: new File([`The file of ${name}`], "cv.txt") });
+  assert.equal((await submit(app, again, { headers })).body.receipt, receipts.pending);
+  assert.notEqual(await post(app, { name }), receipts.pending);
+  assert.equal((await app.api.newOrg()).id, 3);
+});
+
+Deno.test("its account signs in, and the console shows its records", async () => {
+  await using app = await startAt(time, store);
+  assert.equal(app.service.setupLink, null);
+  const owner = new Client(app);
+  assert.equal((await owner.signIn()).status, 303);
+  for (
+    const [path, shown] of Object.entries({
+      "": "undelivered",
+      "/settings/accounts": OWNER,
+      "/settings/keys": "Expiring key",
+      "/settings/organisations": "Second organisation",
+      "/settings/connections": "team@example.com",
+      "/events": "order.paid",
+      "/pages": "Contact",
+      [`/webhooks/${webhook.id}`]: "Stored webhook",
+      [`/submissions/${receipts.undelivered}`]: "an undelivered visitor",
+    })
+  ) {
+    const { status, text } = await owner.get(BASE + path);
+    assert.deepEqual([path, status, text.includes(shown)], [path, 200, true]);
+  }
+});
+
+Deno.test("its waiting deliveries, notices and deletions are carried out", async () => {
+  await using smtp = await smtpServer();
+  await using receiver = new Receiver();
+  await using app = await startAt(time, store, { env: smtp.env });
+  await app.api.ok("PATCH", `/v1/webhooks/${webhook.id}`, { url: receiver.url });
+  await app.settle();
+  assert.deepEqual(
+    receiver.bodies.map(({ id, sequence }) => [id, sequence]),
+    [[events.retrying, 2], [events.waiting, 3]],
+  );
+  const { headers, text, body } = receiver.requests[0]!;
+  for (const secret of webhook.secrets) {
+    const signature = new Webhook(secret).sign(body.id, new Date(app.clock.now()), text);
+    assert.ok(headers.get("webhook-signature")!.includes(signature));
+  }
+  assert.deepEqual(await stateOf(app, receipts.pending), ["delivered", "SMTP 250"]);
+  assert.match(smtp.mails[0].text, /a waiting visitor/);
+
+  assert.equal(filesOnDisk(app).length, 4);
+  await app.advance(HOUR);
+  await app.service.purgeTick();
+  assert.equal(filesOnDisk(app).length, 2);
+  await app.advance(3 * DAY);
+  assert.match((await app.api.get("/v1/webhook-events")).text, /api_key\.expiring/);
+  await app.advance(400 * DAY);
+  await app.service.purgeTick();
+  const left = [filesOnDisk(app), app.keys("event"), app.keys("chunk"), app.keys("delivery")];
+  assert.deepEqual(await Promise.all(left), [[], [], [], []]);
+});
+
+Deno.test("it holds a row under every lasting key prefix that the source names", async () => {
+  const source = new URL("../../src/", import.meta.url);
+  const keyStart = /(?:=>|return|Key =|_KEY =) \["(\w+)"|new DueIndex<.*>\(\s*"(\w+)"/g;
+  const named = new Set(
+    readdirSync(source, { recursive: true, encoding: "utf8" })
+      .filter((name) => name.endsWith(".ts"))
+      .map((name) => Deno.readTextFileSync(new URL(name, source)))
+      .filter((text) => /from "[\w./]*\/(transaction|store|due_index)\.ts"/.test(text))
+      .flatMap((text) => [...text.matchAll(keyStart)].map((match) => match[1] ?? match[2])),
+  );
+  using copy = copyOfFormatOne();
+  // Under these two, the second part names a kind of record as well.
+  const held = (await lastingRows(copy.database)).flatMap(({ key }) =>
+    key.slice(0, key[0] === "chunk" || key[0] === "daily" ? 2 : 1)
+  );
+  // No store that serves has the mark of an unfinished restore.
+  assert.deepEqual(new Set([...held, "restoring"]), named);
+});
