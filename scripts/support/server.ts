@@ -1,9 +1,8 @@
-import { type ChildProcess, spawn } from "node:child_process";
-import { rm } from "node:fs/promises";
+import { mkdir, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import process from "node:process";
 import { createInterface } from "node:readline";
+import { Readable } from "node:stream";
 import { fileURLToPath } from "node:url";
 
 const MAIN = fileURLToPath(new URL("../../main.ts", import.meta.url));
@@ -13,20 +12,22 @@ const START_DEADLINE_MS = 60_000;
 const SETTINGS = /^(POSTERN_|RESEND_|AWS_|MAIL_FROM$|SMTP_URL$|PRIVATE_MEDIA_|DENO_DEPLOY$)/;
 
 export interface ServerOptions {
-  /** Of `main.ts`; `serve --dev` unless given. */
+  /** A packaged Postern, to run from an empty folder in place of `main.ts`. */
+  command?: string[];
+  /** `serve --dev` unless given. */
   args?: string[];
   env?: Record<string, string>;
 }
 
-/** The real `main.ts` in a child process, on a free port and a temporary data folder. */
+/** The real program in a child process, on a free port and a temporary data folder. */
 export class ServerProcess {
   url = "";
   /** The first key, which has every scope. */
   key = "";
   /** Creates the first account, until there is one. */
   consoleLink = "";
-  #child: ChildProcess | null = null;
-  #exited: Promise<unknown> = Promise.resolve();
+  #child: Deno.ChildProcess | null = null;
+  #exited = Promise.resolve(0);
 
   private constructor(readonly folder: string, private readonly options: ServerOptions) {}
 
@@ -44,32 +45,41 @@ export class ServerProcess {
 
   /** Starts the process. After `stop`, it comes back on the same folder and port. */
   async launch(): Promise<void> {
-    const { folder, options: { args = ["serve", "--dev"], env } } = this;
-    const inherited = Object.entries(process.env).filter(([name]) => !SETTINGS.test(name));
+    const { folder, options: { command, args = ["serve", "--dev"], env } } = this;
+    const inherited = Object.entries(Deno.env.toObject()).filter(([name]) => !SETTINGS.test(name));
     const access = [
       "--allow-net",
       "--allow-env",
       `--allow-read=${folder}`,
       `--allow-write=${folder}`,
     ];
-    const child = this.#child = spawn(Deno.execPath(), ["run", ...access, MAIN, ...args], {
+    const [program, ...words] = command ?? [Deno.execPath(), "run", ...access, MAIN];
+    if (command) await mkdir(folder, { recursive: true });
+    const child = this.#child = new Deno.Command(program!, {
+      args: [...words, ...args],
+      clearEnv: true,
+      cwd: command && folder,
       env: {
         ...Object.fromEntries(inherited),
         PORT: this.url ? new URL(this.url).port : "0",
-        POSTERN_DATA: folder,
+        POSTERN_DATA: command ? "" : folder,
         ...env,
       },
-      stdio: ["ignore", "pipe", "inherit"],
+      stdin: "null",
+      stdout: "piped",
+    }).spawn();
+    this.#exited = child.status.then(({ code }) => {
+      this.#child = null;
+      return code;
     });
-    this.#exited = new Promise((resolve) => child.once("close", resolve));
     const deadline = setTimeout(() => child.kill("SIGKILL"), START_DEADLINE_MS);
     await this.#readGreeting(child).finally(() => clearTimeout(deadline));
   }
 
-  async stop(signal: "SIGTERM" | "SIGINT" | "SIGKILL" = "SIGTERM"): Promise<void> {
+  /** Gives the exit code. */
+  async stop(signal: "SIGTERM" | "SIGINT" | "SIGKILL" = "SIGTERM"): Promise<number> {
     this.#child?.kill(signal);
-    this.#child = null;
-    await this.#exited;
+    return await this.#exited;
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
@@ -77,9 +87,10 @@ export class ServerProcess {
     await rm(this.folder, { recursive: true, force: true });
   }
 
-  async #readGreeting(child: ChildProcess): Promise<void> {
+  async #readGreeting(child: Deno.ChildProcess): Promise<void> {
+    const input = Readable.from(child.stdout);
     this.url = "";
-    for await (const line of createInterface({ input: child.stdout! })) {
+    for await (const line of createInterface({ input })) {
       this.url ||= /listening on (\S+)/.exec(line)?.[1] ?? "";
       if (line.includes("API key:")) {
         this.key = this.options.env?.POSTERN_ADMIN_KEY ?? /pstn_\S+/.exec(line)?.[0] ?? "";
@@ -91,6 +102,6 @@ export class ServerProcess {
       throw new Error("Postern ended before it gave its address and key.");
     }
     // The log is dropped unread: a full pipe would stall the server.
-    child.stdout!.resume();
+    input.resume();
   }
 }
