@@ -4,6 +4,7 @@ import type { Platform } from "../../platform/platform.ts";
 import { writeChunks } from "../../platform/store/chunks.ts";
 import { countDaily } from "../../platform/store/daily_counts.ts";
 import { GroupQueue, type Waiting } from "../../platform/store/group_queue.ts";
+import { RightOfWay } from "../../platform/store/right_of_way.ts";
 import type { Entry } from "../../platform/store/store.ts";
 import { Transaction } from "../../platform/store/transaction.ts";
 import { type Draft, expiresAt, RETENTION, type StoredEvent } from "../event.ts";
@@ -35,6 +36,7 @@ const MAX_GROUP = 500;
 /** Turns one organisation's simultaneous appends into one commit that checks only the log's head. */
 export class Appender {
   readonly #queue: GroupQueue<Append, Appended>;
+  readonly #way: RightOfWay;
   /** The head as this node last wrote it. If another node has moved it, the commit fails. */
   #head: Entry<Place | null> | null = null;
 
@@ -43,6 +45,7 @@ export class Appender {
     private readonly orgId: number,
     private readonly onStored: (events: StoredEvent[]) => void,
   ) {
+    this.#way = new RightOfWay(platform.store, headKey(orgId));
     this.#queue = new GroupQueue(
       platform.store.clock,
       (all) => this.#flush(all.slice(0, MAX_GROUP)),
@@ -55,8 +58,11 @@ export class Appender {
 
   async #flush(members: Member[]): Promise<void> {
     const { store, clock } = this.platform;
-    const head = this.#head ?? await store.get<Place>(headKey(this.orgId));
+    const [head, open] = this.#head
+      ? [this.#head, true]
+      : await Promise.all([store.get<Place>(headKey(this.orgId)), this.#way.isOpen()]);
     this.#head = null;
+    if (!open) return;
     const start = head.value ?? LOG_START;
     const now = Math.max(clock.now(), ulidTime(start.ulid));
     // Read after the head: any row written since then has moved the head, and fails the check.
@@ -86,7 +92,7 @@ export class Appender {
       this.#finish(transaction, start, place);
       let versionstamp: string | null;
       try {
-        versionstamp = await store.commit(transaction);
+        versionstamp = await this.#way.commit(transaction);
       } catch (error) {
         return results.forEach((_, member) => member.reject(error));
       }
@@ -94,7 +100,7 @@ export class Appender {
       if (versionstamp === null) return;
       this.#head = { key: head.key, value: place, versionstamp };
       this.onStored(stored);
-    }
+    } else await this.#way.pass();
     results.forEach((result, member) => member.resolve(result));
   }
 
