@@ -1,0 +1,144 @@
+import assert from "node:assert/strict";
+import { startS3 } from "../interop/s3_server.ts";
+import { type Api, cardEvent } from "../support/api.ts";
+import { eventually } from "../support/eventually.ts";
+import { multipart, SITE, SUBMISSIONS, submit } from "../support/forms.ts";
+import type { Receiver } from "../support/receiver.ts";
+import { scratchFolder, ServiceProcess } from "../support/service_process.ts";
+import { ACCESS_TOKEN, DenoKv } from "./denokv.ts";
+import { StoreProxy } from "./store_proxy.ts";
+
+type Env = Record<string, string>;
+
+export const ADMIN_KEY = "an-admin-key-for-tests-of-several-nodes";
+
+export interface Node {
+  url: string;
+  api: Api;
+  process: ServiceProcess;
+}
+
+/** An empty denokv and an empty bucket, and the processes that a test starts on them. */
+export class Cluster {
+  readonly #cleanup = new AsyncDisposableStack();
+  readonly #folder = this.#cleanup.use(scratchFolder());
+  readonly store = this.#cleanup.use(new DenoKv());
+  readonly #processes = new AsyncDisposableStack();
+  bucket!: Awaited<ReturnType<typeof startS3>>;
+
+  static async start() {
+    const cluster = new Cluster();
+    try {
+      await cluster.store.start();
+      cluster.bucket = cluster.#cleanup.use(await startS3());
+      return cluster;
+    } catch (error) {
+      await cluster[Symbol.asyncDispose]();
+      throw error;
+    }
+  }
+
+  /** A path that every process may read and write. */
+  file(name: string) {
+    Deno.mkdirSync(this.#folder.path, { recursive: true });
+    return `${this.#folder.path}/${name}`;
+  }
+
+  proxy() {
+    return this.#cleanup.use(new StoreProxy(this.store.url));
+  }
+
+  /** An empty value in `env` takes that setting away. */
+  run(args: string[], env: Env = {}) {
+    const { url, accessKeyId, secretAccessKey } = this.bucket.bucket;
+    const settings = {
+      POSTERN_KV_URL: this.store.url,
+      DENO_KV_ACCESS_TOKEN: ACCESS_TOKEN,
+      POSTERN_SECRET_KEY: btoa("a secret key of thirty-two bytes"),
+      POSTERN_ADMIN_KEY: ADMIN_KEY,
+      POSTERN_ALLOW_NETWORKS: "127.0.0.1/32",
+      PRIVATE_MEDIA_BUCKET: url,
+      AWS_ACCESS_KEY_ID: accessKeyId,
+      AWS_SECRET_ACCESS_KEY: secretAccessKey,
+      ...env,
+    };
+    return this.#processes.use(new ServiceProcess(this.#folder.path, settings, args));
+  }
+
+  async node(env?: Env): Promise<Node> {
+    const process = this.run([], env);
+    const { url, api } = await process.ready();
+    return { url, api: api.as(ADMIN_KEY), process };
+  }
+
+  threeNodes(env?: Env) {
+    return Promise.all([this.node(env), this.node(env), this.node(env)]);
+  }
+
+  async [Symbol.asyncDispose]() {
+    await this.#processes.disposeAsync();
+    await this.#cleanup.disposeAsync();
+  }
+}
+
+export function card(id: string) {
+  return cardEvent({ object: { type: "card", id }, data: { card: { id } } });
+}
+
+export function publishWithKey(api: Api, id: string) {
+  return api.with({ "idempotency-key": id }).post("/v1/events", card(id));
+}
+
+export function addWebhook(api: Api, { url }: Receiver) {
+  return api.ok("POST", "/v1/webhooks", { url, events: ["card.*"] });
+}
+
+/** The ids of the whole feed, in order. */
+export async function feedIds(api: Api) {
+  const ids: string[] = [];
+  for (let after = "";;) {
+    const page = await api.ok("GET", `/v1/webhook-events${after}`);
+    ids.push(...page.data.map(({ id }: { id: string }) => id));
+    if (!page.has_more) return ids;
+    after = `?after=${page.next_cursor}`;
+  }
+}
+
+/** Waits until all of the feed has arrived, first arrivals in its order, and answers with it. */
+export async function assertFeedArrives(api: Api, receiver: Receiver) {
+  const feed = await feedIds(api);
+  const firstArrivals = () => [...new Set(receiver.bodies.map(({ id }) => id))];
+  await eventually(() => firstArrivals().length >= feed.length, 60_000);
+  assert.deepEqual(firstArrivals(), feed);
+  return feed;
+}
+
+/** Opens the sample form, with a name, an address and files as its fields. */
+export async function openForm(api: Api, settings: object = {}) {
+  const fields = [
+    { name: "name", label: "Name", type: "text" },
+    { name: "email", label: "Email", type: "email" },
+    { name: "cv", label: "CV", type: "file" },
+  ];
+  const page = `${SITE}/pages/contact/en`;
+  await api.ok("PUT", page, {
+    title: "Contact",
+    sections: [{ id: "main", fields, consent: { label: "Keep this" } }],
+  });
+  await api.ok("POST", `${page}/publish`);
+  await api.ok("PUT", `${SITE}/form-settings`, { accepting: true, ...settings });
+}
+
+export function upload(node: Node, text: string) {
+  const cv = new File([text], "cv.txt");
+  return submit(
+    node,
+    multipart({ name: "Visitor", email: "visitor@example.com", cv, _consent: "on" }),
+  );
+}
+
+export async function download({ api }: Node, receipt: string) {
+  const path = `${SUBMISSIONS}/${receipt}`;
+  const [{ id }] = (await api.ok("GET", path)).attachments.cv;
+  return (await api.get(`${path}/attachments/${id}`)).text;
+}

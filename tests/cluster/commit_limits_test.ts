@@ -1,0 +1,117 @@
+import assert from "node:assert/strict";
+import { startMailbox } from "../../scripts/support/mailbox.ts";
+import { BASE, Client, join, joinPath, OWNER, PASSWORD } from "../console/client.ts";
+import { eventually } from "../support/eventually.ts";
+import { FORM_SECRET, SITE, SUBMISSIONS } from "../support/forms.ts";
+import { Receiver } from "../support/receiver.ts";
+import { card, Cluster, openForm, upload } from "./cluster.ts";
+
+type Fields = Record<string, string>;
+
+Deno.test("denokv takes the commits of every write", async (t) => {
+  await using receiver = new Receiver(() => 400);
+  await using mailbox = await startMailbox();
+  await using cluster = await Cluster.start();
+  const proxy = cluster.proxy();
+  const node = await cluster.node({
+    POSTERN_KV_URL: proxy.url,
+    SMTP_URL: mailbox.url,
+    MAIL_FROM: "forms@example.com",
+  });
+  const get = (path: string) => node.api.ok("GET", path);
+  const written: string[] = [];
+  function write(method: string, path: string, body?: unknown) {
+    written.push(`${method} ${path}`);
+    return node.api.ok(method, path, body);
+  }
+
+  await t.step("keys, organisations, types and events", async () => {
+    const expires_at = new Date(Date.now() + 3_600_000).toISOString();
+    const grant = { name: "Brief", role: "editor", scopes: ["events:publish"], expires_at };
+    await write("DELETE", `/v1/api-keys/${(await write("POST", "/v1/api-keys", grant)).id}`);
+    const org = await write("POST", "/v1/orgs", { name: "Second" });
+    await write("PATCH", `/v1/orgs/${org.id}`, { name: "Renamed" });
+    await write("PUT", "/v1/webhooks/catalog/order.paid", { description: "Paid.", shared: true });
+    await write("POST", "/v1/events/batch", { events: Array(100).fill(card("batch")) });
+  });
+
+  await t.step("webhooks", async () => {
+    const { id } = await write("POST", "/v1/webhooks", { url: receiver.url, events: ["card.*"] });
+    const path = `/v1/webhooks/${id}`;
+    await write("POST", "/v1/events", card("refused"));
+    const blocking = await eventually(async () => (await get(path)).blocking_delivery_id);
+    await write("POST", `${path}/deliveries/${blocking}/skip`);
+    await eventually(async () => (await get(path)).events_behind === 0);
+    await write("POST", `${path}/deliveries/${blocking}/redeliver`);
+    await write("POST", `${path}/test`, {});
+    await write("POST", `${path}/rotate-secret`, {});
+    await write("PATCH", path, { status: "paused" });
+    await write("POST", `${path}/resume`);
+    await write("DELETE", path);
+  });
+
+  await t.step("sites and pages", async () => {
+    const site = "/v1/sites/shop";
+    await write("POST", "/v1/sites", { id: "shop", name: "Shop" });
+    await write("PATCH", site, { name: "Renamed" });
+    const [sample] = (await get(`${SITE}/export`)).pages;
+    const pages = Array.from({ length: 12 }, (_, n) => ({ ...sample, page: `page-${n}` }));
+    await write("POST", `${site}/import`, { pages });
+    await write("PUT", `${site}/pages/page-0/en`, sample.draft);
+    await write("POST", `${site}/pages/page-0/en/publish`);
+    await write("DELETE", `${site}/pages/page-0/en/publish`);
+  });
+
+  await t.step("a submission with a file, five destinations and an acknowledgement", async () => {
+    await openForm(node.api);
+    await write("PUT", `${SITE}/form-settings`, {
+      destinations: [
+        { channel: "webhook", url: receiver.url, secret: FORM_SECRET },
+        ...[1, 2, 3, 4].map((n) => ({ channel: "email", address: `desk${n}@example.com` })),
+      ],
+      forms: [{ page: "contact", section: "main", acknowledgement: { field: "email" } }],
+    });
+    const reply = await upload(node, "Ten years");
+    assert.equal(reply.status, 201, reply.text);
+    const path = `${SUBMISSIONS}/${reply.body.receipt}`;
+    await eventually(() => mailbox.mails.length === 5);
+    const failed = await eventually(async () =>
+      (await get(path)).deliveries.find(({ status }: Fields) => status === "undelivered")
+    );
+    await write("POST", `${path}/deliveries/${failed.id}/retry`);
+    await write("DELETE", `${path}/values`);
+    await eventually(async () => (await cluster.bucket.names()).length === 0);
+  });
+
+  await t.step("accounts and signing in", async () => {
+    const owner = await join(node, joinPath(node.process.output), OWNER);
+    await owner.newMember("editor@example.com", { role: "editor" });
+    const client = new Client(node);
+    assert.equal((await client.signIn(OWNER, "not the password")).status, 401);
+    assert.equal((await client.signIn()).status, 303);
+    await client.submit(`${BASE}/password`, { current: PASSWORD, password: `${PASSWORD} again` });
+    assert.ok(!await owner.isSignedIn());
+    await client.post("/admin/sign-out");
+    assert.ok(!await client.isSignedIn());
+  });
+
+  await t.step("many writes at once, which share commits", async () => {
+    const names = Array.from({ length: 40 }, (_, n) => `site-${n}`);
+    await Promise.all(names.map((id) => write("POST", "/v1/sites", { id, name: id })));
+  });
+
+  await t.step("none was refused, and the API has no other", async () => {
+    assert.deepEqual(proxy.refusals, []);
+    const paths: Record<string, object> = (await get("/openapi.json")).paths;
+    const writes = Object.entries(paths).flatMap(([path, operations]) =>
+      Object.keys(operations).filter((method) => /^(post|put|patch|delete)$/.test(method))
+        .map((method) => `${method.toUpperCase()} ${path}`)
+    );
+    assert.ok(writes.length > 20);
+    const untried = writes.filter((route) => {
+      const pattern = new RegExp(`^${route.replace(/\{\w+\}/g, "[^/]+")}$`);
+      return !route.includes("/interactions/") && !written.some((each) => pattern.test(each));
+    });
+    assert.deepEqual(untried, []);
+  });
+});
