@@ -4,6 +4,7 @@ import { isoTime } from "../platform/clock.ts";
 import { invalidField, notFound } from "../platform/errors.ts";
 import { type Page, type PageQuery, toPage } from "../platform/http/paging.ts";
 import { shortText, timestamp } from "../platform/http/validation.ts";
+import { emailAddress } from "../platform/mail/address.ts";
 import type { Platform } from "../platform/platform.ts";
 import { Signal } from "../platform/signal.ts";
 import type { Key, Transaction } from "../platform/store/transaction.ts";
@@ -16,6 +17,7 @@ export interface Org {
   name: string;
   plan: { webhooks: boolean };
   privateNetworks: boolean;
+  alertEmail: string | null;
   createdAt: number;
 }
 
@@ -26,6 +28,7 @@ export const orgInput = z.strictObject({
   plan: plan.optional(),
   private_networks: z.boolean().optional()
     .describe("Whether its deliveries may reach `POSTERN_ALLOW_NETWORKS`."),
+  alert_email: emailAddress.nullish().describe("Who is told when a delivery is in trouble."),
 });
 
 export const orgChange = orgInput.partial();
@@ -35,6 +38,7 @@ export const orgView = z.object({
   name: z.string(),
   plan,
   private_networks: z.boolean(),
+  alert_email: z.string().nullable(),
   created_at: timestamp,
 });
 export type OrgView = z.output<typeof orgView>;
@@ -99,6 +103,15 @@ export class Orgs {
       const message = "Organisation 1 always has them. Change POSTERN_ALLOW_NETWORKS instead.";
       throw invalidField("private_networks", "invalid_value", message);
     }
+    return await this.#change(id, change);
+  }
+
+  /** With no check of who asks. */
+  async setAlertEmail(id: number, address: string | null): Promise<void> {
+    await this.#change(id, { alert_email: address });
+  }
+
+  async #change(id: number | null, change: z.output<typeof orgChange>): Promise<OrgView> {
     const updated = await this.platform.store.transact(async (transaction) => {
       const org = id === null ? null : await transaction.read<Org>(orgKey(id));
       if (org === null) throw notFound("organisation");
@@ -107,6 +120,7 @@ export class Orgs {
         name: change.name ?? org.name,
         plan: change.plan ?? org.plan,
         privateNetworks: change.private_networks ?? org.privateNetworks,
+        alertEmail: change.alert_email === undefined ? org.alertEmail : change.alert_email,
       };
       transaction.set(orgKey(org.id), next);
       return next;
@@ -121,6 +135,7 @@ export class Orgs {
       name: input.name,
       plan: input.plan ?? { webhooks: true },
       privateNetworks: input.private_networks ?? false,
+      alertEmail: input.alert_email ?? null,
       createdAt: this.platform.clock.now(),
     };
     transaction.set(orgKey(id), org).set(LAST_ID_KEY, id);
@@ -133,6 +148,13 @@ function requireOrgManager(actor: Actor): void {
   requireSuperadmin(actor, "manage organisations");
 }
 
-function viewOf({ id, name, plan, privateNetworks, createdAt }: Org): OrgView {
-  return { id, name, plan, private_networks: privateNetworks, created_at: isoTime(createdAt) };
+function viewOf({ id, name, plan, privateNetworks, alertEmail, createdAt }: Org): OrgView {
+  return {
+    id,
+    name,
+    plan,
+    private_networks: privateNetworks,
+    alert_email: alertEmail,
+    created_at: isoTime(createdAt),
+  };
 }

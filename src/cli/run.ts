@@ -2,8 +2,11 @@ import { parseArgs } from "node:util";
 import { ApiError, OperatorError } from "../platform/errors.ts";
 import { errorFields } from "../platform/log.ts";
 import { VERSION } from "../platform/version.ts";
+import { ServerUnavailable } from "./api_client.ts";
 import { type Command, type Invocation, UsageError } from "./command.ts";
 import { backupCommand, restoreCommand } from "./commands/backup.ts";
+import { listenCommand } from "./commands/listen.ts";
+import { publishCommand } from "./commands/publish.ts";
 import { accountResetCommand, keyCreateCommand } from "./commands/recovery.ts";
 import { serveCommand } from "./commands/serve.ts";
 import type { Ticks } from "./ticks.ts";
@@ -14,6 +17,8 @@ const COMMANDS: Command[] = [
   accountResetCommand,
   backupCommand,
   restoreCommand,
+  listenCommand,
+  publishCommand,
 ];
 
 const EXIT = { done: 0, refused: 1, usage: 2, unavailable: 3 };
@@ -48,6 +53,7 @@ function explain(error: unknown, command: Command | undefined): [message: string
   if (error instanceof UsageError) {
     return [`${error.message} See: postern ${command ? `${command.name} ` : ""}--help`, EXIT.usage];
   }
+  if (error instanceof ServerUnavailable) return [error.message, EXIT.unavailable];
   if (error instanceof ApiError && error.status === 503) {
     return [
       `The store is not answering: ${String(errorFields(error).error).split("\n")[0]}`,

@@ -9,7 +9,7 @@ export class Ticks {
   service: Service | null = null;
 
   /** Deno Deploy may stop an instance once its handler returns, so the work is awaited. */
-  async run(tick: "deliveryTick" | "purgeTick"): Promise<void> {
+  async run(tick: "deliveryTick" | "purgeTick" | "alertTick"): Promise<void> {
     if (this.service) await within(systemClock, LONGEST_TICK, this.service[tick](), () => {});
   }
 }

@@ -16,7 +16,7 @@ export function cursorExpired(): ApiError {
   );
 }
 
-export function parseCursor(cursor: string): Place {
+function parseCursor(cursor: string): Place {
   if (!/^[\w-]{30}$/.test(cursor)) {
     throw invalidField("after", "invalid_cursor", "Use a `next_cursor` from the feed.");
   }
@@ -24,7 +24,31 @@ export function parseCursor(cursor: string): Place {
   return { position: parseInt(hex.slice(0, 12), 16), ulid: hex.slice(12) };
 }
 
-/** The id in a cursor shows when a restored log has reached the same position by other events. */
-export async function assertInLog(log: EventLog, orgId: number, place: Place): Promise<void> {
-  if ((await log.place(orgId, place.position))?.ulid !== place.ulid) throw cursorExpired();
+/** The place that a cursor names, if the log still has everything after it. */
+async function resolveCursor(
+  log: EventLog,
+  orgId: number,
+  cursor: string,
+  expired: Place,
+): Promise<Place> {
+  const place = parseCursor(cursor);
+  // The id shows when a restored log has reached the same position by other events.
+  if (
+    place.position >= expired.position &&
+    (await log.place(orgId, place.position))?.ulid === place.ulid
+  ) return place;
+  throw cursorExpired();
+}
+
+/** Where reading forward begins: after the cursor, at the time, and never among expired events. */
+export async function readingStart(
+  log: EventLog,
+  orgId: number,
+  since?: number,
+  after?: string,
+): Promise<Place> {
+  const expired = await log.expiredThrough(orgId);
+  const byCursor = after === undefined ? expired : await resolveCursor(log, orgId, after, expired);
+  const byTime = since === undefined ? expired : await log.placeBeforeTime(orgId, since);
+  return byTime.position > byCursor.position ? byTime : byCursor;
 }

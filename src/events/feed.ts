@@ -5,7 +5,7 @@ import { notFound } from "../platform/errors.ts";
 import { type Page, pageQuery } from "../platform/http/paging.ts";
 import { queryInstant } from "../platform/http/validation.ts";
 import type { Catalog } from "./catalog/catalog.ts";
-import { assertInLog, cursorExpired, parseCursor, toCursor } from "./cursor.ts";
+import { cursorExpired, readingStart, toCursor } from "./cursor.ts";
 import { renderEvent, type StoredEvent } from "./event.ts";
 import type { EventLog } from "./log/event_log.ts";
 import type { Place } from "./log/keys.ts";
@@ -79,19 +79,11 @@ export class Feed {
 
   async #span(orgId: number, { after, since, until, order }: FeedQuery): Promise<Span> {
     const { log } = this;
-    const cursor = after === undefined ? null : parseCursor(after);
-    const expired = await log.expiredThrough(orgId);
-    let low = later(
-      expired,
-      since === undefined ? expired : await log.placeBeforeTime(orgId, since),
-    );
-    let high = await (until === undefined ? log.head(orgId) : log.placeBeforeTime(orgId, until));
-    if (cursor === null) return { low, high };
-    if (cursor.position < expired.position) throw cursorExpired();
-    await assertInLog(log, orgId, cursor);
-    if (order === "asc") low = later(low, cursor);
-    else if (cursor.position < high.position) high = cursor;
-    return { low, high };
+    const low = await readingStart(log, orgId, since, order === "asc" ? after : undefined);
+    const high = await (until === undefined ? log.head(orgId) : log.placeBeforeTime(orgId, until));
+    if (order === "asc" || after === undefined) return { low, high };
+    const cursor = await readingStart(log, orgId, undefined, after);
+    return { low, high: cursor.position < high.position ? cursor : high };
   }
 
   async *#scan(orgId: number, { low, high }: Span, query: FeedQuery): AsyncIterable<StoredEvent> {
@@ -112,8 +104,4 @@ export class Feed {
       left -= events.length;
     }
   }
-}
-
-function later(a: Place, b: Place): Place {
-  return b.position > a.position ? b : a;
 }

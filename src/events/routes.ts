@@ -8,6 +8,7 @@ import { type Catalog, eventTypeView } from "./catalog/catalog.ts";
 import { typeInput } from "./catalog/revision.ts";
 import { eventView, renderList } from "./event.ts";
 import { type Feed, feedQuery } from "./feed.ts";
+import type { LiveFeed } from "./live_feed.ts";
 import {
   batchInput,
   eventInput,
@@ -21,7 +22,12 @@ const IDEMPOTENCY = {
   "Idempotency-Key": "Makes a repeat within 30 days answer with the first result.",
 };
 
-export function eventRoutes(publisher: Publisher, feed: Feed, catalog: Catalog): ApiRoute[] {
+export function eventRoutes(
+  publisher: Publisher,
+  feed: Feed,
+  liveFeed: LiveFeed,
+  catalog: Catalog,
+): ApiRoute[] {
   return [
     route({
       method: "POST",
@@ -68,10 +74,14 @@ export function eventRoutes(publisher: Publisher, feed: Feed, catalog: Catalog):
       path: "/v1/webhook-events",
       summary: "Read the feed",
       scope: "webhooks:manage",
-      query: feedQuery,
+      query: feedQuery.extend({
+        wait: z.coerce.number().min(0).max(30).default(0).describe(
+          "Seconds to wait for an event when there is none.",
+        ),
+      }),
       answer: pageOf(eventView),
-      async handle({ actor, query }): Promise<Response> {
-        const { data, ...rest } = await feed.page(actor, query);
+      async handle({ actor, actorNow, query }): Promise<Response> {
+        const { data, ...rest } = await liveFeed.page(actor, query, actorNow);
         return jsonResponse(renderList("data", data, rest), 200);
       },
     }),

@@ -1,9 +1,10 @@
 import type { Actor } from "../access/actor.ts";
-import { type EventType, objectOf } from "../events/catalog/event_type.ts";
+import type { EventType } from "../events/catalog/event_type.ts";
+import { exampleObject } from "../events/catalog/example.ts";
+import { readingStart } from "../events/cursor.ts";
 import { DEFAULT_API_VERSION, type Envelope, eventId, expiresAt } from "../events/event.ts";
 import { toBytes } from "../platform/bytes.ts";
 import { ApiError, notFound } from "../platform/errors.ts";
-import { isJsonObject } from "../platform/http/json.ts";
 import { type Page, type PageQuery, readPage, toPage } from "../platform/http/paging.ts";
 import { ulidOf } from "../platform/ids.ts";
 import { isSuccess } from "../platform/outbound/client.ts";
@@ -13,14 +14,16 @@ import {
   type Delivery,
   deliveryKey,
   isTest,
+  membersOf,
   saveDelivery,
 } from "./delivery.ts";
 import { statusOf } from "./lanes/state.ts";
-import type { Found } from "./registry.ts";
-import type { DeliveryView } from "./schemas.ts";
+import { Packet } from "./packet.ts";
+import { type Found, found } from "./registry.ts";
+import type { DeliveryView, ReplayInput, WebhookView } from "./schemas.ts";
 import { selects } from "./selection.ts";
-import { type Message, send } from "./send.ts";
-import { viewDelivery } from "./views.ts";
+import { send } from "./send.ts";
+import { viewDelivery, viewWebhook } from "./views.ts";
 import { saveWebhook, type Webhook, withRequest } from "./webhook.ts";
 import type { WebhookParts } from "./webhooks.ts";
 
@@ -53,18 +56,23 @@ export class Deliveries {
     const { webhook } = await registry.find(actor, id);
     const type = await catalog.require(org.id, typeName, "type");
     const deliveryId = newId("dlv");
-    const message = testMessage(webhook, type, ulidOf(newId("evt")));
-    const { answer, attempt } = await send(this.parts, { org, webhook }, message);
+    const packet = testPacket(webhook, type, ulidOf(newId("evt")));
+    const { answer, attempt } = await send(
+      this.parts,
+      { org, webhook },
+      packet.message(deliveryId),
+    );
     const delivery: Delivery = {
       id: deliveryId,
-      eventId: eventId(message.event),
+      eventId: eventId(packet.first!),
       eventType: type.type,
       position: 0,
       sequence: 0,
+      members: packet.isBatch ? packet.members : undefined,
       status: isSuccess(answer) ? "delivered" : "failed",
       attempts: [attempt],
       attemptCount: 1,
-      expiresAt: expiresAt(message.event),
+      expiresAt: expiresAt(packet.first!),
     };
     await registry.change(actor, id, ({ webhook, lane }, transaction) => {
       saveDelivery(transaction, [org.id, id], delivery);
@@ -72,6 +80,22 @@ export class Deliveries {
       if (waiting && isSuccess(answer)) saveWebhook(transaction, withRequest(webhook, "nudges"));
     });
     return viewDelivery(delivery);
+  }
+
+  /** Moves a webhook back in the log, so that it gets its events from there again. It never moves forward. */
+  async replay(actor: Actor, id: string, { since, after }: ReplayInput): Promise<WebhookView> {
+    const { registry, eventLog } = this.parts;
+    const rewound = await registry.change(actor, id, async ({ webhook, lane }, transaction) => {
+      const start = await readingStart(eventLog, actor.orgId, since, after);
+      // Two requests may come before the lane has seen the first, and the earlier start covers both.
+      const pending = lane.replay?.from === lane.position ? lane.position : Infinity;
+      const next = withRequest(
+        { ...webhook, replayFrom: Math.min(start.position, pending) },
+        "replays",
+      );
+      return found(saveWebhook(transaction, next), lane);
+    });
+    return viewWebhook(this.parts, rewound);
   }
 
   redeliver(actor: Actor, id: string, deliveryId: string): Promise<DeliveryView> {
@@ -130,24 +154,40 @@ export class Deliveries {
     const refuse = (message: string): Error =>
       new ApiError(409, "webhooks.not_redeliverable", message);
     if (isTest(delivery)) throw refuse("A test is not kept. Send a new one.");
-    const event = await eventLog.at(webhook.orgId, delivery.position);
-    if (event === null) throw refuse("This event has expired.");
-    if (selects(webhook, event, await catalog.of(webhook.orgId))) return;
+    const members = membersOf(delivery);
+    if (members.length > webhook.batchSize) {
+      throw refuse(
+        "This batch is larger than the webhook's batch_size is now. Replay its events instead.",
+      );
+    }
+    const kept = await Promise.all(
+      members.map(([position]) => eventLog.at(webhook.orgId, position)),
+    );
+    const events = kept.filter((event) => event !== null);
+    if (events.length === 0) throw refuse("This event has expired.");
+    const types = await catalog.of(webhook.orgId);
+    if (events.some((event) => selects(webhook, event, types))) return;
     throw refuse("The webhook's events, filter or access no longer include this event.");
   }
 }
 
-function testMessage(webhook: Webhook, { type, example }: EventType, ulid: string): Message {
+function testPacket(
+  webhook: Webhook,
+  { type, example }: EventType,
+  ulid: string,
+): Packet<Envelope & { position: number }> {
   const data = type === "webhook.ping" ? { webhook: { id: webhook.id } } : example;
-  const subject = data[objectOf(type)];
-  const id = (isJsonObject(subject) ? subject.id : data.id) ?? "example";
-  const event: Envelope = {
+  const object = JSON.stringify(exampleObject({ type, example: data }));
+  const event = {
     ulid,
     orgId: webhook.orgId,
+    position: 0,
     type,
     createdAt: null,
     apiVersion: DEFAULT_API_VERSION,
-    object: JSON.stringify({ type: objectOf(type), id }),
+    object,
   };
-  return { event, data: toBytes(JSON.stringify(data)), sequence: 0 };
+  const packet = new Packet(webhook);
+  packet.add(event, toBytes(JSON.stringify(data)), 0);
+  return packet;
 }

@@ -33,19 +33,38 @@ export interface Attempt {
   redelivery?: true;
 }
 
-/** One event's journey to one webhook. */
+/** An event that has been given its number. */
+export type Member = [position: number, sequence: number];
+
+/** One event's journey to one webhook. A batch is one delivery, described by its first event. */
 export interface Delivery {
   id: string;
-  eventId: string;
-  eventType: string;
+  /** Null for what was left of a batch and expired unread. */
+  eventId: string | null;
+  eventType: string | null;
   /** In the log; 0 for a test, as is `sequence`. */
   position: number;
   sequence: number;
+  /** Of a batch, the first included. */
+  members?: Member[];
   status: typeof DELIVERY_STATUSES[number];
   /** The latest ones, oldest first. */
   attempts: Attempt[];
   attemptCount: number;
   expiresAt: number;
+}
+
+export function membersOf({ position, sequence, members }: Delivery): Member[] {
+  return members ?? [[position, sequence]];
+}
+
+export function withMembers(
+  basis: Omit<Delivery, "position" | "sequence">,
+  members: Member[],
+  isBatch: boolean = basis.members !== undefined,
+): Delivery {
+  const [position, sequence] = members[0]!;
+  return { ...basis, position, sequence, members: isBatch ? members : undefined };
 }
 
 export function attemptOf(answer: Answer, at: number, ended: number): Attempt {

@@ -21,8 +21,8 @@ export async function purgeDeliveries(
     let transaction = new Transaction();
     for await (const { key, value: delivery } of run) {
       if (firstId === EVERY_DELIVERY || delivery.expiresAt <= clock.now()) transaction.delete(key);
-      // These two kinds have lifetimes of their own, and do not end the run that they lie in.
-      else if (!isTest(delivery) && delivery.status !== "expired") break;
+      // These have entries of their own, and do not end the run that they lie in.
+      else if (!isTest(delivery) && !["expired", "withheld"].includes(delivery.status)) break;
       if (transaction.mutations.length < DELETES_PER_COMMIT) continue;
       await store.commit(transaction);
       if (stopping.aborted) return;

@@ -60,22 +60,22 @@ export class Registry {
     return (await this.all(actor.orgId)).filter(({ webhook }) => seesNoMore(webhook.access, actor));
   }
 
-  /** For the service's own use: nothing is checked. */
-  async all(orgId: number): Promise<Found[]> {
-    const { store } = this;
-    const entries = await Array.fromAsync(store.scan<Webhook>(webhooksPrefix(orgId)));
-    // Read again beside its lane, because a lane must never be newer than its webhook.
-    const pairs = await Promise.all(
-      entries.map(({ key, value }) =>
-        store.getPair<Webhook, LaneState>(key, laneKey(orgId, value.id))
-      ),
+  /** For the service's own use, like the two below: nothing is checked. */
+  async read(ref: WebhookRef): Promise<Found | null> {
+    const [webhook, lane] = await this.store.getPair<Webhook, LaneState>(
+      webhookKey(...ref),
+      laneKey(...ref),
     );
-    return pairs.flatMap(([webhook, lane]) =>
-      webhook.value && lane.value ? [found(webhook.value, lane.value)] : []
-    );
+    return webhook.value && lane.value && found(webhook.value, lane.value);
   }
 
-  /** Those of every organisation. Nothing is checked. */
+  async all(orgId: number): Promise<Found[]> {
+    const entries = await Array.fromAsync(this.store.scan<Webhook>(webhooksPrefix(orgId)));
+    // Read again beside its lane, because a lane must never be newer than its webhook.
+    const all = await Promise.all(entries.map(({ value }) => this.read([orgId, value.id])));
+    return all.filter((each) => each !== null);
+  }
+
   async *everywhere(): AsyncIterable<Found> {
     for await (const { key } of this.store.scan(COUNTS_PREFIX)) {
       yield* await this.all(key.at(-1) as number);

@@ -4,6 +4,7 @@ import type { Deliveries } from "./deliveries.ts";
 import {
   deliveryView,
   newWebhookView,
+  replayInput,
   rotationInput,
   rotationView,
   savedWebhookView,
@@ -89,6 +90,16 @@ export function webhookRoutes(webhooks: Webhooks, deliveries: Deliveries): ApiRo
       scope,
       answer: webhookView,
       handle: ({ actor, params }) => webhooks.resume(actor, params.id),
+    }),
+    route({
+      method: "POST",
+      path: "/v1/webhooks/:id/replay",
+      summary: "Send a webhook's events again from a time or a cursor",
+      scope,
+      body: replayInput,
+      status: 202,
+      answer: webhookView,
+      handle: ({ actor, params, body }) => deliveries.replay(actor, params.id, body),
     }),
     route({
       method: "GET",

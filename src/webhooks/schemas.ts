@@ -2,8 +2,10 @@ import { z } from "zod";
 import { label, limitList } from "../access/grants.ts";
 import { TYPE_ROLES, typeName } from "../events/catalog/event_type.ts";
 import { mask } from "../events/masks.ts";
-import { timestamp } from "../platform/http/validation.ts";
+import { instant, timestamp } from "../platform/http/validation.ts";
+import { headersInput } from "./custom_headers.ts";
 import { DELIVERY_STATUSES } from "./delivery.ts";
+import { MAX_BATCH_SIZE } from "./packet.ts";
 import { STATUSES } from "./webhook.ts";
 
 const payload = z.enum(["full", "thin"]);
@@ -14,6 +16,13 @@ export const webhookInput = z.strictObject({
   events: z.array(mask).min(1, "Name at least one type or mask, such as card.* or *").max(100),
   description: z.string().trim().max(500).optional(),
   payload: payload.optional(),
+  batch_size: z.int().min(1).max(MAX_BATCH_SIZE).optional()
+    .describe('Above 1, each request is `{"events": [...]}` with up to this many.'),
+  max_per_second: z.number().min(0.001).max(1000).nullish().describe(
+    "Requests. Null for no limit.",
+  ),
+  headers: headersInput.nullish()
+    .describe("Sent with each request, and never shown. A blank value keeps the saved one."),
   filter: z.strictObject({ collections: filterList, tags: filterList }).nullish()
     .describe("For card events only. Each list passes an event that has any of its items."),
   access: z.strictObject({
@@ -31,13 +40,23 @@ export const rotationInput = z.strictObject({
   overlap_hours: z.number().min(0).max(168).default(24),
 });
 
+export const replayInput = z.strictObject({
+  since: instant.optional().describe("From the first event stored at this time or later."),
+  after: z.string().max(200).optional().describe("From a `next_cursor` of the feed."),
+}).refine(
+  ({ since, after }) => (since === undefined) !== (after === undefined),
+  "Give either since or after",
+);
+export type ReplayInput = z.output<typeof replayInput>;
+
 export const testInput = z.strictObject({ type: typeName.default("webhook.ping") });
 
 export const deliveryView = z.object({
   id: z.string(),
-  event_id: z.string(),
-  event_type: z.string(),
+  event_id: z.string().nullable().describe("Of a batch, its first event's."),
+  event_type: z.string().nullable(),
   sequence: z.int(),
+  batch: z.object({ id: z.string(), size: z.int(), last_sequence: z.int() }).nullable(),
   test: z.boolean(),
   status: z.enum(DELIVERY_STATUSES),
   created_at: timestamp,
@@ -61,6 +80,9 @@ export const webhookView = z.object({
   description: z.string(),
   events: z.array(z.string()),
   payload,
+  batch_size: z.int(),
+  max_per_second: z.number().nullable(),
+  header_names: z.array(z.string()),
   filter: z.object({ collections: z.array(z.string()), tags: z.array(z.string()) }),
   access: z.object({
     role: z.string(),
@@ -70,6 +92,9 @@ export const webhookView = z.object({
   status: z.enum(STATUSES),
   status_reason: z.enum(["manual", "too_many_failures", "gone"]).nullable(),
   consecutive_failures: z.int(),
+  failing_since: timestamp.nullable(),
+  replay: z.object({ done: z.int(), total: z.int() }).nullable()
+    .describe("While a replay runs: events of the log that it has gone over, chosen or not."),
   events_behind: z.int().describe("Events it has yet to reach, chosen by it or not."),
   oldest_waiting_at: timestamp.nullable().describe("When the first of those was stored."),
   missed_events: z.int().describe("At most this many expired before it reached them."),

@@ -13,8 +13,12 @@ export interface Secret {
 }
 
 /** 24 bytes need no base64 padding, which some versions of the official verifiers trip over. */
+export function secretFrom(random: Buffer): string {
+  return PREFIX + random.subarray(0, 24).toString("base64");
+}
+
 export function generateSecret(): string {
-  return PREFIX + randomBytes(24).toString("base64");
+  return secretFrom(randomBytes(24));
 }
 
 function liveSecrets(secrets: Secret[], now: number): Secret[] {

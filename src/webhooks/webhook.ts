@@ -2,6 +2,7 @@ import type { Reader } from "../access/grants.ts";
 import type { Sealed, Sealer } from "../platform/sealing.ts";
 import { DueIndex } from "../platform/store/due_index.ts";
 import type { Key, Transaction } from "../platform/store/transaction.ts";
+import type { CustomHeaders } from "./custom_headers.ts";
 import type { Secret } from "./signing.ts";
 
 export const STATUSES = ["active", "paused", "disabled"] as const;
@@ -12,6 +13,7 @@ export interface Endpoint {
   url: string;
   /** Newest first. */
   secrets: Secret[];
+  headers: CustomHeaders;
 }
 
 /** Which events a webhook gets. */
@@ -31,6 +33,8 @@ export interface Webhook extends Selection {
   orgId: number;
   description: string;
   payload: "full" | "thin";
+  batchSize: number;
+  maxPerSecond: number | null;
   endpoint: Sealed<Endpoint>;
   status: Status;
   createdAt: number;
@@ -38,6 +42,8 @@ export interface Webhook extends Selection {
   requests: Requests;
   /** The delivery to give up on, if it still blocks the line. */
   skip: string | null;
+  /** The position that the latest replay goes back to. */
+  replayFrom: number;
   /** Those with a ticket above the lane's count are still owed. */
   redeliveries: { ticket: number; deliveryId: string }[];
 }
@@ -48,10 +54,17 @@ export interface Requests {
   moves: number;
   /** Requests to retry now. */
   nudges: number;
+  replays: number;
   redeliveries: number;
 }
 
-export const NO_REQUESTS: Requests = { resumes: 0, moves: 0, nudges: 0, redeliveries: 0 };
+export const NO_REQUESTS: Requests = {
+  resumes: 0,
+  moves: 0,
+  nudges: 0,
+  replays: 0,
+  redeliveries: 0,
+};
 
 /** One row for each organisation that has ever had a webhook. */
 export const COUNTS_PREFIX: Key = ["webhook_count"];
@@ -59,6 +72,9 @@ export const webhooksPrefix = (orgId: number): Key => ["webhook", orgId];
 export const webhookKey = (orgId: number, id: string): Key => ["webhook", orgId, id];
 export const lanesPrefix = (orgId: number): Key => ["lane", orgId];
 export const laneKey = (orgId: number, id: string): Key => ["lane", orgId, id];
+
+/** Webhooks that are failing, stopped or far behind, so that alerts need look at no others. */
+export const TROUBLED_PREFIX: Key = ["webhook_troubled"];
 
 export type WebhookRef = [orgId: number, webhookId: string];
 

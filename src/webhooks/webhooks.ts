@@ -6,6 +6,7 @@ import { HOUR, isoTime } from "../platform/clock.ts";
 import { ApiError } from "../platform/errors.ts";
 import type { Platform } from "../platform/platform.ts";
 import type { Key } from "../platform/store/transaction.ts";
+import { reviseHeaders } from "./custom_headers.ts";
 import { deliveryExpiry, EVERY_DELIVERY } from "./delivery.ts";
 import { newLane, statusOf } from "./lanes/state.ts";
 import { type Found, found, type Registry } from "./registry.ts";
@@ -29,6 +30,7 @@ import {
   openEndpoint,
   saveWebhook,
   type Selection,
+  TROUBLED_PREFIX,
   type Webhook,
   webhookKey,
   withRequest,
@@ -59,6 +61,7 @@ export class Webhooks {
     });
     const id = this.parts.newId("wh");
     const secret = generateSecret();
+    const headers = reviseHeaders([], input.headers, false);
     const created = await store.transact(async (transaction) => {
       const count = await transaction.read<number>(countKey(orgId)) ?? 0;
       if (count >= MAX_WEBHOOKS) {
@@ -73,12 +76,15 @@ export class Webhooks {
         orgId,
         description: input.description ?? "",
         payload: input.payload ?? "full",
-        endpoint: sealer.sealJson({ url, secrets: [{ text: secret, until: null }] }, id),
+        batchSize: input.batch_size ?? 1,
+        maxPerSecond: input.max_per_second ?? null,
+        endpoint: sealer.sealJson({ url, headers, secrets: [{ text: secret, until: null }] }, id),
         status: "active",
         createdAt: clock.now(),
         revision: 0,
         requests: NO_REQUESTS,
         skip: null,
+        replayFrom: 0,
         redeliveries: [],
       });
       return found(webhook, lane);
@@ -104,17 +110,23 @@ export class Webhooks {
         ...await this.#select(actor, change, webhook),
         description: change.description ?? webhook.description,
         payload: change.payload ?? webhook.payload,
+        batchSize: change.batch_size ?? webhook.batchSize,
+        maxPerSecond: change.max_per_second === undefined
+          ? webhook.maxPerSecond
+          : change.max_per_second,
         status: change.status ?? webhook.status,
       };
       const endpoint = openEndpoint(sealer, webhook);
       const typed = change.url ?? endpoint.url;
       // Compared again once checked, because the stored URL is the tidied form of what was typed.
       const url = typed === endpoint.url ? typed : await this.#checkUrl(actor, typed);
-      if (url !== endpoint.url) {
-        next = withRequest(
-          { ...next, endpoint: sealer.sealJson({ ...endpoint, url }, id) },
-          "moves",
-        );
+      const hostChanged = new URL(url).hostname !== new URL(endpoint.url).hostname;
+      const headers = reviseHeaders(endpoint.headers, change.headers, hostChanged);
+      next.endpoint = sealer.sealJson({ ...endpoint, url, headers }, id);
+      if (url !== endpoint.url) next = withRequest(next, "moves");
+      // Either is how an owner mends a receiver's 401 or 413.
+      if (String(headers) !== String(endpoint.headers) || next.batchSize !== webhook.batchSize) {
+        next = withRequest(next, "nudges");
       }
       if (change.status === "active" && statusOf(webhook, lane) !== "active") {
         next = withRequest(next, "resumes");
@@ -157,7 +169,11 @@ export class Webhooks {
     return this.parts.registry.change(actor, id, async ({ lane }, transaction) => {
       const count = await transaction.read<number>(countKey(orgId)) ?? 1;
       transaction.set(countKey(orgId), count - 1);
-      transaction.delete(webhookKey(orgId, id)).delete(laneKey(orgId, id));
+      transaction.delete(webhookKey(orgId, id)).delete(laneKey(orgId, id)).delete([
+        ...TROUBLED_PREFIX,
+        orgId,
+        id,
+      ]);
       // Should the lane move its entry meanwhile, the sweep removes that one.
       laneAgenda.move(transaction, lane.dueAt, null, [orgId, id]);
       laneAgenda.remove(transaction, AT_ONCE, [orgId, id]);

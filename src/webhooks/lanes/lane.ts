@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Org, Orgs } from "../../access/orgs.ts";
 import type { Catalog } from "../../events/catalog/catalog.ts";
+import type { EventLog } from "../../events/log/event_log.ts";
 import { markNews } from "../../events/log/keys.ts";
 import type { Publisher } from "../../events/publish.ts";
 import { MINUTE, SECOND } from "../../platform/clock.ts";
@@ -10,16 +11,24 @@ import type { Platform } from "../../platform/platform.ts";
 import type { Entry } from "../../platform/store/store.ts";
 import { Worker } from "../../platform/worker.ts";
 import { send, type Sent } from "../send.ts";
-import { laneAgenda, laneKey, type Webhook, webhookKey, type WebhookRef } from "../webhook.ts";
+import {
+  laneAgenda,
+  laneKey,
+  TROUBLED_PREFIX,
+  type Webhook,
+  webhookKey,
+  type WebhookRef,
+} from "../webhook.ts";
 import { LogReader } from "./log_reader.ts";
-import type { Halt, LaneState } from "./state.ts";
-import { type Job, Turn, type TurnParts } from "./turn.ts";
+import { CLOSE_TO_MISSING, type Halt, type LaneState } from "./state.ts";
+import { type Job, Turn } from "./turn.ts";
 
 export const LANE_LEASE = 30 * SECOND;
 /** Renewing moves the lane's agenda entry, so it is not done on every commit. */
 const RENEW_WITHIN = 20 * SECOND;
 
-export interface LaneParts extends Platform, TurnParts {
+export interface LaneParts extends Platform {
+  eventLog: EventLog;
   orgs: Orgs;
   catalog: Catalog;
   publisher: Publisher;
@@ -67,11 +76,17 @@ export class Lane {
       if (leases.isLive(lane.value.lease) && !leases.isMine(lane.value.lease)) return null;
       const org = await orgs.get(orgId);
       const { turn, job } = await this.#plan(snapshot, org, reader);
-      const { transaction, lane: next } = turn;
+      const { transaction, lane: next } = turn.ledger;
 
       if (job || transaction.mutations.length > 0 || !isDeepStrictEqual(next, lane.value)) {
         transaction.check(webhook).check(lane).set(lane.key, next);
         laneAgenda.move(transaction, lane.value.dueAt, next.dueAt, this.ref);
+        if (next.troubled && !lane.value.troubled) {
+          transaction.set([...TROUBLED_PREFIX, ...this.ref], true);
+        }
+        if (lane.value.troubled && !next.troubled) {
+          transaction.delete([...TROUBLED_PREFIX, ...this.ref]);
+        }
         // The log's mark may have been cleared on the strength of this lane's place in the agenda.
         if (next.dueAt === null) markNews(transaction, orgId);
         const versionstamp = await store.commit(transaction);
@@ -84,7 +99,7 @@ export class Lane {
       this.#unrecorded = null;
 
       if (job) await this.#send(snapshot, org, job);
-      else if (this.#stopping || !(turn.unfinished || next.unannounced)) {
+      else if (this.#stopping || !(turn.line.unfinished || next.unannounced)) {
         this.resting = next.dueAt !== null || !turn.isActive;
         return next.dueAt;
       }
@@ -106,28 +121,38 @@ export class Lane {
   ): Promise<{ turn: Turn; job: Job | null }> {
     const { catalog, clock, leases } = this.parts;
     if (lane.value.unannounced) await this.#announce(lane.value.unannounced);
-    const turn = new Turn(this.parts, webhook.value, { ...lane.value, unannounced: null });
+    const state = { ...lane.value, unannounced: null };
+    const turn = new Turn(this.parts, webhook.value, state, reader, await catalog.of(org.id));
     // Another version means that the outcome is recorded already, or that the lease was lost.
     if (this.#unrecorded?.laneVersion === lane.versionstamp) {
       turn.record(this.#unrecorded.job, this.#unrecorded.sent);
     }
     turn.obeyOwner();
-    turn.dropExpired();
+    await turn.line.dropExpired(clock.now());
     const mayWork = org.plan.webhooks && !this.#stopping;
-    const job = mayWork ? await turn.nextJob(reader, await catalog.of(org.id)) : null;
+    const job = mayWork ? await turn.nextJob() : null;
 
     const now = clock.now();
     const held = lane.value.lease;
     const lasting = leases.isMine(held) && held.until - now > RENEW_WITHIN;
     const lease = job && (lasting ? held : leases.take(LANE_LEASE));
     const dueAt = lease?.until ?? this.#nextLook(turn, org, now);
-    turn.lane = { ...turn.lane, lease, dueAt };
+    const { failingSince, current } = turn.ledger.lane;
+    const troubled = failingSince !== null || !turn.isActive || !org.plan.webhooks ||
+      (current !== null && current.expiresAt - now <= CLOSE_TO_MISSING);
+    turn.ledger.update({ lease, dueAt, troubled });
     return { turn, job };
   }
 
-  #nextLook({ lane, unfinished, isActive }: Turn, org: Org, now: number): number | null {
-    if (this.#stopping || unfinished || lane.unannounced) return now;
-    if (org.plan.webhooks) return isActive ? lane.retryAt : lane.current?.expiresAt ?? null;
+  #nextLook(
+    { ledger: { lane }, line, isActive, pacedUntil }: Turn,
+    org: Org,
+    now: number,
+  ): number | null {
+    if (this.#stopping || line.unfinished || lane.unannounced) return now;
+    if (org.plan.webhooks) {
+      return pacedUntil ?? (isActive ? lane.retryAt : lane.current?.expiresAt ?? null);
+    }
     // A change of plan wakes lanes only on the node that made it.
     return Math.floor(now / MINUTE + 1) * MINUTE;
   }
@@ -138,11 +163,12 @@ export class Lane {
     if (!leases.coversSend(lane.value.lease)) return;
     const mayResend = async (): Promise<boolean> =>
       (await store.get(webhook.key)).versionstamp === webhook.versionstamp;
-    const sent = await send(this.parts, { org, webhook: webhook.value, mayResend }, job);
+    const message = job.packet.message(job.delivery.id);
+    const sent = await send(this.parts, { org, webhook: webhook.value, mayResend }, message);
     const { answer } = sent;
     if (answer.failure === "interrupted") return;
     this.#unrecorded = { job, sent, laneVersion: lane.versionstamp };
-    const sinceStored = isSuccess(answer) ? clock.now() - ulidTime(job.event.ulid) : null;
+    const sinceStored = isSuccess(answer) ? clock.now() - ulidTime(job.packet.first!.ulid) : null;
     meters.attempted("event", sent.attempt.durationMs, sinceStored);
     if (isSuccess(answer)) return;
     const { status, failure } = answer;

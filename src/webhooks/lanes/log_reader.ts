@@ -1,4 +1,4 @@
-import type { StoredEvent } from "../../events/event.ts";
+import { eventId, type StoredEvent } from "../../events/event.ts";
 import type { EventLog } from "../../events/log/event_log.ts";
 
 const PAGE_SIZE = 100;
@@ -11,21 +11,31 @@ export class LogReader {
 
   /** Null once the event has expired. */
   async at(position: number): Promise<StoredEvent | null> {
+    if (!this.#fromPage(position)) {
+      this.#page = await this.log.after(this.orgId, position - 1, PAGE_SIZE);
+    }
     const event = this.#fromPage(position);
-    if (event === undefined) return await this.log.at(this.orgId, position);
-    return this.log.isExpired(event) ? null : event;
+    return event && !this.log.isExpired(event) ? event : null;
   }
 
   /** The event after `position`; or, where that has expired, the last position that has. */
   async next(position: number): Promise<StoredEvent | { expiredThrough: number } | null> {
-    const { log, orgId } = this;
-    if (this.#fromPage(position + 1) === undefined) {
-      if ((await log.head(orgId)).position <= position) return null;
-      this.#page = await log.after(orgId, position, PAGE_SIZE);
-    }
-    const event = this.#fromPage(position + 1);
-    if (event && !log.isExpired(event)) return event;
-    return { expiredThrough: (await log.expiredThrough(orgId)).position };
+    const atHead = !this.#fromPage(position + 1) &&
+      (await this.log.head(this.orgId)).position <= position;
+    return atHead
+      ? null
+      : await this.at(position + 1) ?? { expiredThrough: await this.expiredThrough() };
+  }
+
+  async expiredThrough(): Promise<number> {
+    return (await this.log.expiredThrough(this.orgId)).position;
+  }
+
+  async data(event: StoredEvent): Promise<Uint8Array> {
+    const data = await this.log.data(event);
+    // If it was purged just now, the next run sees that. If not, the worker's back-off applies.
+    if (data === null) throw new Error(`The data of ${eventId(event)} is missing from the store`);
+    return data;
   }
 
   #fromPage(position: number): StoredEvent | undefined {

@@ -1,8 +1,12 @@
+import { DAY } from "../../platform/clock.ts";
 import type { Answer } from "../../platform/outbound/client.ts";
 import type { Lease } from "../../platform/store/lease.ts";
-import type { Delivery } from "../delivery.ts";
+import { type Delivery, type Member, membersOf } from "../delivery.ts";
 import { MAX_FAILURES, retryDelay } from "../retry_schedule.ts";
 import { NO_REQUESTS, type Requests, type Status, type Webhook } from "../webhook.ts";
+
+/** How long before its oldest waiting event expires a webhook counts as in trouble. */
+export const CLOSE_TO_MISSING = 3 * DAY;
 
 /** Why the service itself stopped a webhook. */
 export interface Halt {
@@ -20,8 +24,17 @@ export interface LaneState {
   lastDeliveryId: string;
   /** On disk before it is first sent, so that its number can never go to another event. */
   current: Delivery | null;
+  /** Events that have their numbers and wait behind `current`, left over from a batch that shrank. */
+  queued: Member[];
+  /** The stretch of the log that the latest replay goes over again. */
+  replay: { from: number; through: number } | null;
   failures: number;
+  /** Unlike `failures`, this lasts through a resume and a change of URL. */
+  failingSince: number | null;
   retryAt: number | null;
+  lastSentAt: number;
+  /** Whether it is listed under `TROUBLED_PREFIX`. */
+  troubled: boolean;
   halt: Halt | null;
   /** A halt whose `webhook.endpoint_disabled` may not be in the log yet. */
   unannounced: Halt | null;
@@ -42,8 +55,13 @@ export function newLane(position: number): LaneState {
     sequence: 0,
     lastDeliveryId: "",
     current: null,
+    queued: [],
+    replay: null,
     failures: 0,
+    failingSince: null,
     retryAt: null,
+    lastSentAt: 0,
+    troubled: false,
     halt: null,
     unannounced: null,
     missed: 0,
@@ -56,7 +74,12 @@ export function newLane(position: number): LaneState {
 }
 
 /** The next event starts with a clean schedule. */
-export const LINE_CLEARED = { current: null, failures: 0, retryAt: null } as const;
+export const LINE_CLEARED = {
+  current: null,
+  failures: 0,
+  failingSince: null,
+  retryAt: null,
+} as const;
 
 /**
  * The lane once its owner's requests have taken effect, with the delivery that they skip. The API
@@ -74,8 +97,20 @@ export function obey(
   if (asked("resumes")) lane.halt = null;
   if (asked("resumes") || asked("moves")) lane.failures = 0;
   if (asked("resumes") || asked("moves") || asked("nudges")) lane.retryAt = null;
+  if (asked("replays") && webhook.replayFrom < lane.position) {
+    lane.replay = {
+      from: webhook.replayFrom,
+      through: Math.max(lane.position, lane.replay?.through ?? 0),
+    };
+    lane.position = webhook.replayFrom;
+  }
   if (lane.current === null || lane.current.id !== webhook.skip) return { lane, skipped: null };
   return { lane: { ...lane, ...LINE_CLEARED }, skipped: { ...lane.current, status: "skipped" } };
+}
+
+/** The positions of the events that have a number and are not done with. */
+export function outstanding({ current, queued }: LaneState): number[] {
+  return [...current ? membersOf(current) : [], ...queued].map(([position]) => position);
 }
 
 /** Of a lane that has obeyed. */
@@ -85,11 +120,12 @@ export function statusOf(webhook: Webhook, lane: LaneState): Status {
 
 /** The lane after a regular attempt has failed. */
 export function afterFailure(
-  lane: LaneState,
+  before: LaneState,
   answer: Answer,
   jitter: number,
   now: number,
 ): LaneState {
+  const lane = { ...before, failingSince: before.failingSince ?? now };
   const failures = lane.failures + 1;
   const afterResumes = lane.obeyed.resumes;
   let halt: Halt;

@@ -1,193 +1,109 @@
 import type { EventTypes } from "../../events/catalog/event_type.ts";
-import { eventId, expiresAt, type StoredEvent } from "../../events/event.ts";
-import type { EventLog } from "../../events/log/event_log.ts";
-import { MINUTE, nextMinute } from "../../platform/clock.ts";
-import { nextUlid, ulidOf } from "../../platform/ids.ts";
+import { SECOND } from "../../platform/clock.ts";
 import { isSuccess } from "../../platform/outbound/client.ts";
 import type { Platform } from "../../platform/platform.ts";
 import { countDaily } from "../../platform/store/daily_counts.ts";
-import { Transaction } from "../../platform/store/transaction.ts";
-import {
-  asExpired,
-  deliveredSeries,
-  type Delivery,
-  deliveryKey,
-  failedSeries,
-  saveDelivery,
-  withAttempt,
-} from "../delivery.ts";
+import { deliveredSeries, failedSeries, withAttempt } from "../delivery.ts";
 import { selects } from "../selection.ts";
-import type { Message, Sent } from "../send.ts";
-import { AT_ONCE, laneAgenda, type Webhook, type WebhookRef } from "../webhook.ts";
+import type { Sent } from "../send.ts";
+import { AT_ONCE, laneAgenda, type Webhook } from "../webhook.ts";
+import { Ledger } from "./ledger.ts";
+import { Line, type Parcel } from "./line.ts";
 import type { LogReader } from "./log_reader.ts";
-import { afterFailure, type LaneState, LINE_CLEARED, obey, statusOf } from "./state.ts";
-
-/** Bounds how long an outcome waits to be recorded behind events that the webhook does not want. */
-const MAX_PASSED_OVER = 1000;
+import { afterFailure, type LaneState, obey, statusOf } from "./state.ts";
 
 /** One request to make. A redelivery carries its ticket. */
-export interface Job extends Message {
-  delivery: Delivery;
+export interface Job extends Parcel {
   ticket?: number;
 }
 
-export type TurnParts = Pick<Platform, "store" | "clock" | "random" | "newId"> & {
-  eventLog: EventLog;
-};
+type Parts = Pick<Platform, "store" | "clock" | "random" | "newId">;
 
 /** What a lane decides between two sends: the last one's outcome, and what to send next. */
 export class Turn {
-  readonly transaction = new Transaction();
-  /** Whether there is more of the log to look through before the lane can rest. */
-  unfinished = false;
-  readonly #ref: WebhookRef;
-  /** Written in this turn, so not in the store yet. */
-  readonly #saved = new Map<string, Delivery>();
+  readonly ledger: Ledger;
+  readonly line: Line;
+  /** Set when `max_per_second` allows no request yet. */
+  pacedUntil: number | null = null;
 
   constructor(
-    private readonly parts: TurnParts,
+    private readonly parts: Parts,
     private readonly webhook: Webhook,
-    public lane: LaneState,
+    lane: LaneState,
+    reader: LogReader,
+    types: EventTypes,
   ) {
-    this.#ref = [webhook.orgId, webhook.id];
-  }
-
-  record({ delivery: before, ticket }: Job, { answer, attempt }: Sent): void {
-    const { clock, random } = this.parts;
-    const { orgId, requests } = this.webhook;
-    const succeeded = isSuccess(answer);
-    const isCurrent = before.id === this.lane.current?.id;
-    const delivery = withAttempt(before, ticket ? { ...attempt, redelivery: true } : attempt);
-    if (succeeded) delivery.status = "delivered";
-    countDaily(this.transaction, (succeeded ? deliveredSeries : failedSeries)(orgId), clock.now());
-    if (ticket) this.#useTicket(ticket);
-    if (!isCurrent) return this.#save(delivery, true);
-    if (succeeded) return this.#clearLine(delivery);
-
-    this.lane = { ...this.lane, current: { ...delivery, status: "retrying" } };
-    const { resumes, moves } = this.lane.obeyed;
-    // A failure at the old URL, or from before a resume, says nothing of the webhook as it is now.
-    if (ticket || resumes !== requests.resumes || moves !== requests.moves) return;
-    this.lane = afterFailure(this.lane, answer, random(), clock.now());
-  }
-
-  obeyOwner(): void {
-    if (this.lane.revision === this.webhook.revision) return;
-    const { lane, skipped } = obey(this.webhook, this.lane);
-    this.lane = lane;
-    if (skipped) this.#clearLine(skipped);
-    laneAgenda.remove(this.transaction, AT_ONCE, this.#ref);
-  }
-
-  /** Holds in any status, so that a stopped webhook keeps nothing of an event past its time. */
-  dropExpired(): void {
-    const { current } = this.lane;
-    if (current && current.expiresAt <= this.parts.clock.now()) this.#giveUpAsExpired(current);
+    this.ledger = new Ledger(parts, [webhook.orgId, webhook.id], lane);
+    this.line = new Line(webhook, this.ledger, reader, (event) => selects(webhook, event, types));
   }
 
   get isActive(): boolean {
-    return statusOf(this.webhook, this.lane) === "active";
+    return statusOf(this.webhook, this.ledger.lane) === "active";
+  }
+
+  record({ delivery: before, packet, ticket }: Job, { answer, attempt }: Sent): void {
+    const { ledger, webhook: { orgId, requests }, parts: { clock, random } } = this;
+    const succeeded = isSuccess(answer);
+    const delivery = withAttempt(before, ticket ? { ...attempt, redelivery: true } : attempt);
+    if (succeeded) delivery.status = "delivered";
+    if (succeeded) {
+      countDaily(ledger.transaction, deliveredSeries(orgId), clock.now(), packet.members.length);
+    } else countDaily(ledger.transaction, failedSeries(orgId), clock.now());
+    ledger.update({ lastSentAt: attempt.at });
+    if (ticket) this.#useTicket(ticket);
+    if (before.id !== ledger.lane.current?.id) return ledger.save(delivery);
+    if (succeeded) return ledger.finish(delivery);
+
+    ledger.update({ current: { ...delivery, status: "retrying" } });
+    const { resumes, moves } = ledger.lane.obeyed;
+    // A failure at the old URL, or from before a resume, says nothing of the webhook as it is now.
+    if (ticket || resumes !== requests.resumes || moves !== requests.moves) return;
+    ledger.lane = afterFailure(ledger.lane, answer, random(), clock.now());
+  }
+
+  obeyOwner(): void {
+    const { ledger, webhook } = this;
+    if (ledger.lane.revision === webhook.revision) return;
+    const { lane, skipped } = obey(webhook, ledger.lane);
+    ledger.lane = lane;
+    if (skipped) ledger.finish(skipped);
+    laneAgenda.remove(ledger.transaction, AT_ONCE, ledger.ref);
   }
 
   /** A redelivery was asked for by hand, so like a test it goes out in any status. */
-  async nextJob(reader: LogReader, types: EventTypes): Promise<Job | null> {
-    const wanted = (event: StoredEvent): boolean => selects(this.webhook, event, types);
-    return await this.#nextRedelivery(reader, wanted) ??
-      (this.isActive ? await this.#nextInLine(reader, wanted) : null);
+  async nextJob(): Promise<Job | null> {
+    const { maxPerSecond } = this.webhook;
+    const allowedAt = maxPerSecond
+      ? this.ledger.lane.lastSentAt + Math.ceil(SECOND / maxPerSecond)
+      : 0;
+    if (allowedAt > this.parts.clock.now()) {
+      this.pacedUntil = allowedAt;
+      return null;
+    }
+    const job = await this.#nextRedelivery();
+    if (job || !this.isActive) return job;
+    const parcel = await this.line.front();
+    return (this.ledger.lane.retryAt ?? 0) > this.parts.clock.now() ? null : parcel;
   }
 
-  async #nextRedelivery(reader: LogReader, wanted: Wanted): Promise<Job | null> {
+  async #nextRedelivery(): Promise<Job | null> {
+    const { ledger } = this;
     for (const { ticket, deliveryId } of this.webhook.redeliveries) {
-      if (ticket <= this.lane.obeyed.redeliveries) continue;
-      const delivery = await this.#find(deliveryId);
-      const event = delivery && await reader.at(delivery.position);
-      const job = event && wanted(event) && await this.#job(delivery, event);
-      if (job) return { ...job, ticket };
+      if (ticket <= ledger.lane.obeyed.redeliveries) continue;
+      const delivery = await ledger.find(deliveryId);
+      if (delivery) {
+        const { packet, whole } = await this.line.repack(delivery);
+        const blocksLine = delivery === ledger.lane.current;
+        if (whole || (packet.first && !blocksLine)) return { delivery, packet, ticket };
+        // Part of it must not pass for all of it. The line makes it up anew and tries that now.
+        if (blocksLine) ledger.update({ retryAt: null });
+      }
       this.#useTicket(ticket);
     }
     return null;
   }
 
-  async #nextInLine(reader: LogReader, wanted: Wanted): Promise<Job | null> {
-    const { current, retryAt } = this.lane;
-    if (current) {
-      const event = await reader.at(current.position);
-      if (event === null) this.#giveUpAsExpired(current);
-      else if (!wanted(event)) this.#clearLine({ ...current, status: "withheld" });
-      else if (retryAt !== null && retryAt > this.parts.clock.now()) return null;
-      else return await this.#job(current, event);
-    }
-    for (let passed = 0; passed < MAX_PASSED_OVER; passed++) {
-      const { position, missed } = this.lane;
-      const next = await reader.next(position);
-      if (next === null) return null;
-      if ("expiredThrough" in next) {
-        const lost = Math.max(0, next.expiredThrough - position);
-        this.lane = { ...this.lane, position: position + lost, missed: missed + lost };
-      } else if (wanted(next)) return await this.#job(this.#assign(next), next);
-      else this.lane = { ...this.lane, position: next.position };
-    }
-    this.unfinished = true;
-    return null;
-  }
-
-  async #job(delivery: Delivery, event: StoredEvent): Promise<Job> {
-    const data = await this.parts.eventLog.data(event);
-    // If it was purged just now, the next run sees that. If not, the worker's back-off applies.
-    if (data === null) throw new Error(`The data of ${delivery.eventId} is missing from the store`);
-    return { delivery, event, data, sequence: delivery.sequence };
-  }
-
-  #assign(event: StoredEvent): Delivery {
-    const { lastDeliveryId } = this.lane;
-    const fresh = this.parts.newId("dlv");
-    // The purge needs a lane's ids in order, also after a node with a faster clock held it.
-    const id = fresh > lastDeliveryId ? fresh : `dlv_${nextUlid(ulidOf(lastDeliveryId), 0)}`;
-    const sequence = this.lane.sequence + 1;
-    const { position } = event;
-    const current: Delivery = {
-      id,
-      eventId: eventId(event),
-      eventType: event.type,
-      position,
-      sequence,
-      status: "pending",
-      attempts: [],
-      attemptCount: 0,
-      expiresAt: expiresAt(event),
-    };
-    this.lane = { ...this.lane, position, sequence, current, lastDeliveryId: id };
-    return current;
-  }
-
-  /** The failures stand, or a dead endpoint whose backlog keeps expiring would never be paused. */
-  #giveUpAsExpired(delivery: Delivery): void {
-    this.#save(asExpired(delivery), true);
-    this.lane = { ...this.lane, current: null, retryAt: null, missed: this.lane.missed + 1 };
-  }
-
-  #clearLine(delivery: Delivery): void {
-    const runExpiresAt = nextMinute(delivery.expiresAt);
-    // A run that is about to be purged may be gone before this record is written.
-    const closing = runExpiresAt <= this.parts.clock.now() + MINUTE;
-    this.#save(delivery, closing || runExpiresAt !== this.lane.runExpiresAt);
-    this.lane = { ...this.lane, ...LINE_CLEARED, runExpiresAt };
-  }
-
-  #save(delivery: Delivery, startsRun: boolean): void {
-    saveDelivery(this.transaction, this.#ref, delivery, startsRun);
-    this.#saved.set(delivery.id, delivery);
-  }
-
-  async #find(id: string): Promise<Delivery | null> {
-    if (this.lane.current?.id === id) return this.lane.current;
-    return this.#saved.get(id) ??
-      await this.parts.store.value<Delivery>(deliveryKey(this.#ref, id));
-  }
-
   #useTicket(ticket: number): void {
-    this.lane = { ...this.lane, obeyed: { ...this.lane.obeyed, redeliveries: ticket } };
+    this.ledger.update({ obeyed: { ...this.ledger.lane.obeyed, redeliveries: ticket } });
   }
 }
-
-type Wanted = (event: StoredEvent) => boolean;
