@@ -1,13 +1,17 @@
 import { z } from "zod";
 import { type ApiRoute, route } from "../access/api_route.ts";
 import { KIB, MIB } from "../platform/bytes.ts";
-import { pageLimit, pageOf, pageQuery, slicePage } from "../platform/http/paging.ts";
+import { pageOf, pageQuery, slicePage } from "../platform/http/paging.ts";
 import { pageContent } from "./definitions/page.ts";
 import { type Pages, pageView, siteExport } from "./definitions/pages.ts";
 import { siteChange, siteInput, type Sites, siteView } from "./definitions/sites.ts";
+import { htmlInput } from "./moving_in/read_html.ts";
 import type { FormSettings, TaggedSettings } from "./settings/form_settings.ts";
 import { settingsInput, settingsView } from "./settings/schemas.ts";
 import { downloadResponse } from "./submissions/download.ts";
+import { EXPORT_TYPES, exportQuery } from "./submissions/export.ts";
+import { forgetInput, forgetView } from "./submissions/forget.ts";
+import { listQuery } from "./submissions/listing.ts";
 import type { Submissions } from "./submissions/submissions.ts";
 import { formDeliveryView, receiptView, submissionView } from "./submissions/views.ts";
 
@@ -119,6 +123,16 @@ export function pageRoutes(pages: Pages): ApiRoute[] {
       handle: ({ actor, params }) => pages.unpublish(actor, params),
     }),
     route({
+      method: "POST",
+      path: "/v1/sites/:site/pages/:page/:locale/import-html",
+      summary: "Add an existing HTML form to a page's draft",
+      scope,
+      body: htmlInput,
+      maxBytes: 256 * KIB,
+      answer: pageView.extend({ not_honoured: z.array(z.string()) }),
+      handle: ({ actor, params, body }) => pages.addFromHtml(actor, params, body),
+    }),
+    route({
       method: "GET",
       path: "/v1/sites/:site/export",
       summary: "Export a site's pages",
@@ -149,9 +163,48 @@ export function submissionRoutes(submissions: Submissions): ApiRoute[] {
       path: "/v1/sites/:site/submissions",
       summary: "List receipts, newest first",
       scope,
-      query: pageQuery.extend({ limit: pageLimit(50) }),
+      query: listQuery,
       answer: pageOf(receiptView),
       handle: ({ actor, params, query }) => submissions.list(actor, params.site, query),
+    }),
+    // Before the next route, where "export" would read as a receipt.
+    route({
+      method: "GET",
+      path: "/v1/sites/:site/submissions/export",
+      summary: "Export kept submissions",
+      scope,
+      query: exportQuery,
+      produces: Object.values(EXPORT_TYPES),
+      handle: ({ actor, params, query }) => submissions.export(actor, params.site, query),
+    }),
+    route({
+      method: "POST",
+      path: "/v1/sites/:site/submissions/retry-undelivered",
+      summary: "Send every undelivered delivery again",
+      scope,
+      status: 202,
+      answer: z.object({
+        requeued: z.int(),
+        skipped: z.int().describe("Those that cannot go any more."),
+      }),
+      handle: ({ actor, params }) => submissions.retryUndelivered(actor, params.site),
+    }),
+    route({
+      method: "POST",
+      path: "/v1/sites/:site/submissions/:receipt/release",
+      summary: "Release a held submission as not spam",
+      scope,
+      answer: receiptView,
+      handle: ({ actor, params }) => submissions.release(actor, params.site, params.receipt),
+    }),
+    route({
+      method: "POST",
+      path: "/v1/submissions/forget",
+      summary: "Erase what one address sent",
+      scope,
+      body: forgetInput,
+      answer: forgetView,
+      handle: ({ actor, body }) => submissions.forget(actor, body),
     }),
     route({
       method: "GET",

@@ -62,7 +62,7 @@ const accept = z.string().trim().max(1000).superRefine((text, context) => {
   if (message) context.addIssue({ code: "custom", message });
 });
 
-const field = z.discriminatedUnion("type", [
+export const fieldSchema = z.discriminatedUnion("type", [
   z.strictObject({
     ...typed,
     type: z.enum(["text", "textarea", "email", "tel", "url"]),
@@ -126,8 +126,11 @@ const redirect = z.string().trim().max(2000).refine(
 
 const section = z.strictObject({
   id: slug,
-  fields: z.array(field).min(1, "Add at least one field").max(100).superRefine(distinct("name")),
+  fields: z.array(fieldSchema).min(1, "Add at least one field").max(100).superRefine(
+    distinct("name"),
+  ),
   consent: z.strictObject({ label: shortText(1000), required: z.boolean().optional() }).nullish(),
+  proof_of_work: z.boolean().optional().describe("Holds for review what comes without one."),
   submit_label: z.string().trim().max(100).nullish(),
   confirmation: z.string().trim().max(2000).nullish(),
   redirect: z.preprocess(
@@ -143,7 +146,7 @@ export const pageContent = z.strictObject({
 
 export type PageContent = z.output<typeof pageContent>;
 export type Section = z.output<typeof section>;
-export type Field = z.output<typeof field>;
+export type Field = z.output<typeof fieldSchema>;
 export type FileField = Extract<Field, { type: "file" }>;
 
 export interface Option {
@@ -169,4 +172,11 @@ export interface FormAddress {
 export interface Form extends FormAddress {
   title: string;
   definition: Section;
+}
+
+/** `wanted`, with a number after it if that is taken. */
+export function freeName(wanted: string, taken: string[], separator: string): string {
+  let name = wanted;
+  for (let number = 2; taken.includes(name); number++) name = wanted + separator + number;
+  return name;
 }

@@ -7,8 +7,17 @@ import { timestamp, validate } from "../../platform/http/validation.ts";
 import type { Platform } from "../../platform/platform.ts";
 import type { ReadingTransaction } from "../../platform/store/store.ts";
 import type { Transaction } from "../../platform/store/transaction.ts";
+import { type htmlInput, readHtml } from "../moving_in/read_html.ts";
 import { readSettings } from "../settings/settings.ts";
-import { type Form, locale, normalLocale, type PageContent, pageContent, slug } from "./page.ts";
+import {
+  type Form,
+  freeName,
+  locale,
+  normalLocale,
+  type PageContent,
+  pageContent,
+  slug,
+} from "./page.ts";
 import {
   decodePage,
   type Draft,
@@ -89,6 +98,27 @@ export class Pages {
       this.write(transaction, address, content, before);
     });
     return this.get(actor, address);
+  }
+
+  /** Adds the forms in pasted HTML to a page's draft, which is made if there is none. */
+  async addFromHtml(
+    actor: Actor,
+    given: PageAddress,
+    input: z.output<typeof htmlInput>,
+  ): Promise<PageView & { not_honoured: string[] }> {
+    const address = await this.#admit(actor, given);
+    const { forms, notHonoured } = readHtml(input.html);
+    const draft = await this.parts.store.value<Draft>(draftKey(address));
+    const { title, sections } = draft
+      ? decodePage(draft)
+      : { title: input.title || given.page, sections: [] };
+    for (const form of forms) {
+      sections.push({ id: freeName("main", sections.map(({ id }) => id), "-"), ...form });
+    }
+    return {
+      ...await this.save(actor, given, validate(pageContent, { title, sections })),
+      not_honoured: notHonoured,
+    };
   }
 
   async publish(actor: Actor, given: PageAddress): Promise<PageView> {

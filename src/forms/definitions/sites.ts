@@ -111,6 +111,15 @@ export class Sites {
     return (await this.platform.store.getMany<Site>(keys)).flatMap(({ value }) => value ?? []);
   }
 
+  /** The id of every site on which the actor may use `site:infra`. */
+  async allIds(actor: Actor): Promise<string[]> {
+    requireScope(actor, "site:infra");
+    const entries = await Array.fromAsync(
+      this.platform.store.scan<Site>(orgSitesPrefix(actor.orgId)),
+    );
+    return entries.filter(({ value }) => reaches(actor, value)).map(({ value }) => value.id);
+  }
+
   async update(actor: Actor, id: string, change: SiteChange): Promise<SiteView> {
     requireScope(actor, "site:infra");
     const site = await this.platform.store.transact(async (transaction) =>

@@ -75,7 +75,7 @@ function claim(
       return null;
     }
     const lease = leases.take(CLAIM_LIFETIME);
-    const delivery = { ...due, claim: lease, dueAt: lease.until };
+    const delivery = { ...due, sent: true, claim: lease, dueAt: lease.until };
     const receipt = withDelivery(before, delivery);
     saveReceipt(transaction, before, receipt);
     const { privateNetworks } = await orgs.get(site.orgId);

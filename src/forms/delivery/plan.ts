@@ -33,6 +33,7 @@ export async function planDeliveries(
       status: "pending",
       detail: null,
       failures: 0,
+      sent: false,
       resends: 0,
       claim: null,
       dueAt: parts.clock.now(),

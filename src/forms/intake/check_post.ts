@@ -47,6 +47,7 @@ class PostCheck {
     if (post.textBytes > MAX_TEXT_BYTES) {
       throw tooLarge("A form's text is limited to 256 KiB in all. Send less.");
     }
+    post.placeReplyTo(fields.filter(({ type }) => type === "email").map(({ name }) => name));
     const errors = new Map<string, FieldError>();
     const answers: Answer[] = [];
     for (const field of fields) {

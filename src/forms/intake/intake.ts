@@ -6,16 +6,17 @@ import { Allowance } from "../../platform/store/allowance.ts";
 import { countDaily } from "../../platform/store/daily_counts.ts";
 import type { ReadingTransaction } from "../../platform/store/store.ts";
 import type { UploadNote, Vault } from "../attachments/vault.ts";
-import type { FormAddress } from "../definitions/page.ts";
+import type { Form, FormAddress } from "../definitions/page.ts";
 import { liveForm } from "../definitions/page_store.ts";
 import { type Site, siteKey } from "../definitions/sites.ts";
 import { planDeliveries } from "../delivery/plan.ts";
 import { messagesFor } from "../messages.ts";
 import { readSettings, type Settings } from "../settings/settings.ts";
 import { writeContent } from "../submissions/content.ts";
-import { receivedSeries, saveReceipt } from "../submissions/receipt.ts";
+import { type Receipt, receivedSeries, saveReceipt } from "../submissions/receipt.ts";
 import { type Accepted, checkPost } from "./check_post.ts";
 import type { Post } from "./post.ts";
+import { takeProof } from "./proof_of_work.ts";
 import { Repeats } from "./repeats.ts";
 
 const quota = new Allowance("form_quota", 10, 10 * MINUTE);
@@ -68,7 +69,8 @@ export class Intake {
       await this.#takeQuota(transaction, address, sender);
       if (note) await vault.adopt(transaction, note);
       else if (accepted.files.length > 0) return "files first";
-      const receipt = await this.#write(transaction, site, settings, address, accepted);
+      const held = await this.#suspicion(transaction, form, post);
+      const receipt = await this.#write(transaction, site, settings, address, accepted, held);
       repeats.remember(transaction, receipt, clock.now());
       return { receipt, repeated: false };
     };
@@ -98,6 +100,18 @@ export class Intake {
     return taken;
   }
 
+  /** Suspect posts get the normal answer, so that a bot learns nothing and a person loses nothing. */
+  async #suspicion(
+    transaction: ReadingTransaction,
+    form: Form,
+    post: Post,
+  ): Promise<Receipt["held"]> {
+    if (post.control("_gotcha") !== null) return "honeypot";
+    const proven = !form.definition.proof_of_work ||
+      await takeProof(this.parts, transaction, form, post.control("altcha"));
+    return proven ? null : "no_proof_of_work";
+  }
+
   async #takeQuota(
     transaction: ReadingTransaction,
     { site, locale }: FormAddress,
@@ -120,15 +134,18 @@ export class Intake {
     settings: Settings,
     address: FormAddress,
     { answers, consent }: Accepted,
+    held: Receipt["held"],
   ): Promise<string> {
     const { parts } = this;
     const { site, page, section, locale } = address;
     const id = parts.newId("sub");
     const receivedAt = parts.clock.now();
-    const { deliveries, snapshots } = await planDeliveries(parts, transaction, settings, address, {
-      answers,
-      consent,
-    });
+    const { deliveries, snapshots } = held
+      ? { deliveries: [], snapshots: {} }
+      : await planDeliveries(parts, transaction, settings, address, {
+        answers,
+        consent,
+      });
     const kept = writeContent(parts, transaction, { site, id }, {
       answers,
       consent,
@@ -145,9 +162,10 @@ export class Intake {
       receivedAt,
       expiresAt,
       kept,
+      held,
       deliveries,
     });
-    countDaily(transaction, receivedSeries(site), receivedAt);
+    if (!held) countDaily(transaction, receivedSeries(site), receivedAt);
     return id;
   }
 }

@@ -11,6 +11,9 @@ const MAX_ENTRIES = 5000;
 /** Each takes six bytes when stored, and counts as six so that a submission fits one commit. */
 const CONTROLS = /[^\P{Cc}\t\n]/gu;
 
+/** What an imported form calls its `_replyto`: the first of these that it has no other use for. */
+export const REPLY_TO_NAMES = ["email", "reply_to"];
+
 export interface Upload {
   name: string;
   size: number;
@@ -42,7 +45,7 @@ export class Post {
     const name = this.#admit(rawName);
     const value = rawValue.replace(/\r\n?/g, "\n").trim().toWellFormed();
     if (value === "") return;
-    if (isControlName(name)) return append(this.#controls, name, value);
+    if (isControlName(name) && name !== "_replyto") return append(this.#controls, name, value);
     this.textBytes += Buffer.byteLength(value) + 5 * (value.match(CONTROLS)?.length ?? 0);
     append(this.values, name, value);
   }
@@ -57,7 +60,16 @@ export class Post {
     if (!isControlName(name)) this.nested.add(name);
   }
 
-  control(name: `_${string}`): string | null {
+  /** Reads Formspree's `_replyto` as an email field that was sent nothing, if the form has one. */
+  placeReplyTo(emailFields: string[]): void {
+    const address = this.values.get("_replyto");
+    const free = emailFields.filter((name) => !this.values.has(name));
+    const name = REPLY_TO_NAMES.findLast((name) => free.includes(name)) ?? free[0];
+    if (address && name) this.values.set(name, address);
+    this.values.delete("_replyto");
+  }
+
+  control(name: `_${string}` | "altcha"): string | null {
     return this.#controls.get(name)?.at(-1) ?? null;
   }
 

@@ -4,6 +4,7 @@ import { locale, slug } from "../definitions/page.ts";
 import type { Acknowledgement, Destination, MailText, Settings } from "./settings.ts";
 
 export const MAX_DESTINATIONS = 5;
+export const MAX_RETENTION_DAYS = 365;
 
 const blankAsAbsent = (text: string | null | undefined): string | undefined =>
   text?.trim() ? text.replace(/\r\n?/g, "\n") : undefined;
@@ -47,7 +48,7 @@ export type EntryInput = z.output<typeof entryInput>;
 
 export const settingsInput = z.strictObject({
   accepting: z.boolean().optional(),
-  retention_days: z.int().min(1).max(365).optional(),
+  retention_days: z.int().min(1).max(MAX_RETENTION_DAYS).optional(),
   destinations: destinationList.optional(),
   forms: z.array(entryInput).max(200).optional(),
 }).describe("A property that is left out keeps its saved value.");

@@ -8,11 +8,11 @@ type Parts = Pick<Platform, "store" | "clock"> & { vault: Vault };
 
 const ERASURES_AT_ONCE = 50;
 
-/** Leaves only the receipt, in one commit, and hands the files to the purge. False if unknown. */
-export function erase({ store, vault }: Parts, site: string, id: string): Promise<boolean> {
+/** Leaves only the receipt, in one commit, and hands the files to the purge. Answers with what it was. */
+export function erase({ store, vault }: Parts, site: string, id: string): Promise<Receipt | null> {
   return store.transact(async (transaction) => {
     const receipt = await transaction.read<Receipt>(receiptKey(site, id));
-    if (!receipt?.kept) return receipt !== null;
+    if (!receipt?.kept) return receipt;
     deleteContent(transaction, receipt, receipt.kept);
     vault.trash(transaction, receipt.kept.fileIds);
     // A claim stays, so that a send which is already on its way can still be shown as delivered.
@@ -22,7 +22,7 @@ export function erase({ store, vault }: Parts, site: string, id: string): Promis
         : { ...delivery, detail: null }
     );
     saveReceipt(transaction, receipt, { ...receipt, kept: null, deliveries });
-    return true;
+    return receipt;
   });
 }
 

@@ -9,6 +9,8 @@ import type { FormAddress } from "../definitions/page.ts";
 
 export const DELIVERY_STATUSES = ["pending", "retrying", "delivered", "undelivered"] as const;
 
+export const HOLD_REASONS = ["honeypot", "no_proof_of_work"] as const;
+
 export interface FormDelivery {
   id: string;
   channel: "email" | "webhook";
@@ -19,6 +21,8 @@ export interface FormDelivery {
   status: typeof DELIVERY_STATUSES[number];
   detail: string | null;
   failures: number;
+  /** Whether it was ever claimed, so that its destination may have a copy. */
+  sent: boolean;
   /** How often it was sent again by hand. */
   resends: number;
   claim: Lease | null;
@@ -44,6 +48,8 @@ export interface Receipt extends FormAddress {
   receivedAt: number;
   expiresAt: number;
   kept: Kept | null;
+  /** Why it has no deliveries until someone releases it. */
+  held: typeof HOLD_REASONS[number] | null;
   deliveries: FormDelivery[];
 }
 
@@ -64,6 +70,12 @@ export const contentExpiry = new DueIndex<[site: string, receipt: string]>("subm
 export const undeliveredPrefix = (site: string): Key => ["undelivered", site];
 export const UNDELIVERED_COUNTS: Key = ["undelivered_count"];
 export const undeliveredCountKey = (site: string): Key => [...UNDELIVERED_COUNTS, site];
+
+/** For each site, how many deliveries ended undelivered since the last alert. */
+export const UNANNOUNCED_FAILURES: Key = ["undelivered_unannounced"];
+
+/** Held submissions that are still kept. */
+export const heldPrefix = (site: string): Key => ["held", site];
 
 export const receivedSeries = (site: string): Key => ["submissions", site];
 
@@ -100,8 +112,13 @@ export function saveReceipt(
   for (const [index, delivery] of receipt.deliveries.entries()) {
     const wasDue = before?.deliveries[index]?.dueAt ?? null;
     deliveryAgenda(site).move(transaction, wasDue, delivery.dueAt, [id, delivery.id]);
+    const justEnded = delivery.status === "undelivered" &&
+      before?.deliveries[index]?.status !== "undelivered";
+    if (justEnded && receipt.kept) transaction.add([...UNANNOUNCED_FAILURES, site], 1);
   }
   contentExpiry.move(transaction, purgeTime(before), purgeTime(receipt), [site, id]);
+  if (receipt.held && receipt.kept) transaction.set([...heldPrefix(site), id], { id });
+  else if (before?.held) transaction.delete([...heldPrefix(site), id]);
   const change = Number(needsAttention(receipt)) - Number(needsAttention(before));
   if (change === 0) return;
   transaction.add(undeliveredCountKey(site), change);

@@ -1,35 +1,18 @@
 import type { Actor } from "../../access/actor.ts";
-import { ApiError, notFound } from "../../platform/errors.ts";
-import { type Page, type PageQuery, readPage } from "../../platform/http/paging.ts";
+import { notFound } from "../../platform/errors.ts";
+import type { Page } from "../../platform/http/paging.ts";
 import type { Platform } from "../../platform/platform.ts";
 import { Signal } from "../../platform/signal.ts";
-import type { ReadingTransaction } from "../../platform/store/store.ts";
 import type { Vault } from "../attachments/vault.ts";
 import type { Sites } from "../definitions/sites.ts";
-import { DAILY_LIMIT, mayAcknowledge } from "../delivery/acknowledgement.ts";
-import { asItStands, ended, isClaimed, obstacleTo } from "../delivery/policy.ts";
-import { findSwitch, readSettings, type Settings } from "../settings/settings.ts";
-import {
-  type Attachment,
-  type Content,
-  filesOf,
-  publicContent,
-  readContent,
-  readTargets,
-} from "./content.ts";
+import { readSettings } from "../settings/settings.ts";
+import { type Attachment, type Content, filesOf, publicContent, readContent } from "./content.ts";
 import { erase } from "./erasure.ts";
-import {
-  type FormDelivery,
-  readable,
-  readIndexedReceipts,
-  type Receipt,
-  receiptKey,
-  receiptsPrefix,
-  saveReceipt,
-  undeliveredCountKey,
-  undeliveredPrefix,
-  withDelivery,
-} from "./receipt.ts";
+import { type ExportQuery, exportResponse } from "./export.ts";
+import { forget, type ForgetInput, type ForgetView } from "./forget.ts";
+import { type ListQuery, listReceipts } from "./listing.ts";
+import { readable, type Receipt, receiptKey, undeliveredCountKey } from "./receipt.ts";
+import { releaseHeld, retryDelivery, retryUndelivered } from "./requeue.ts";
 import {
   type FormDeliveryView,
   type ReceiptView,
@@ -48,21 +31,21 @@ export class Submissions {
 
   constructor(private readonly parts: Platform & { sites: Sites; vault: Vault }) {}
 
-  async list(
-    actor: Actor,
-    site: string,
-    query: PageQuery & { undelivered?: boolean },
-  ): Promise<Page<ReceiptView>> {
-    const { store } = this.parts;
+  async list(actor: Actor, site: string, query: ListQuery): Promise<Page<ReceiptView>> {
     await this.#admit(actor, site);
-    const settings = await readSettings(this.parts, site);
-    const page = query.undelivered
-      ? await readIndexedReceipts(store, site, undeliveredPrefix(site), query)
-      : await readPage<Receipt>(store, receiptsPrefix(site), query, "newest first");
+    const [page, settings] = await Promise.all([
+      listReceipts(this.parts, site, query),
+      readSettings(this.parts, site),
+    ]);
     return {
       ...page,
       data: page.data.map((receipt) => viewReceipt(this.parts, receipt, settings)),
     };
+  }
+
+  async export(actor: Actor, site: string, query: ExportQuery): Promise<Response> {
+    await this.#admit(actor, site);
+    return exportResponse(this.parts, site, query);
   }
 
   /** How many submissions that are still kept have a delivery that ended undelivered. */
@@ -101,56 +84,40 @@ export class Submissions {
     this.erased.emit();
   }
 
+  async forget(actor: Actor, input: ForgetInput): Promise<ForgetView> {
+    const sites = await this.parts.sites.allIds(actor);
+    return forget(this.parts, sites, input).finally(() => this.erased.emit());
+  }
+
   async retry(
     actor: Actor,
     site: string,
     id: string,
     deliveryId: string,
   ): Promise<FormDeliveryView> {
-    const { store, clock } = this.parts;
     await this.#admit(actor, site);
-    const view = await store.transact(async (transaction) => {
-      const receipt = await transaction.read<Receipt>(receiptKey(site, id));
-      const stored = receipt?.deliveries.find((delivery) => delivery.id === deliveryId);
-      if (!receipt || !stored) throw notFound("delivery");
-      const settings = await readSettings(this.parts, site, transaction);
-      assertRetryable(asItStands(stored, receipt, settings, clock.now()), clock.now());
-      const next = withDelivery(
-        receipt,
-        await this.#requeue(transaction, receipt, stored, settings),
-      );
-      saveReceipt(transaction, receipt, next);
-      return viewReceipt(this.parts, next, settings).deliveries.find((each) =>
-        each.id === deliveryId
-      )!;
-    });
-    this.requeued.emit(site);
-    return view;
+    const { deliveries } = await this.#queued(
+      await retryDelivery(this.parts, site, id, deliveryId),
+    );
+    return deliveries.find((delivery) => delivery.id === deliveryId)!;
   }
 
-  async #requeue(
-    transaction: ReadingTransaction,
-    receipt: Receipt,
-    stored: FormDelivery,
-    settings: Settings,
-  ): Promise<FormDelivery> {
-    const now = this.parts.clock.now();
-    const queued: FormDelivery = {
-      ...stored,
-      onSince: findSwitch(settings, stored.switchId)?.onSince ?? stored.onSince,
-      status: "pending",
-      detail: null,
-      failures: 0,
-      resends: stored.resends + 1,
-      claim: null,
-      dueAt: now,
-    };
-    const obstacle = obstacleTo(queued, receipt, settings, now);
-    // One that the daily limit held back has yet to be counted, and stays marked until it is.
-    if (stored.detail !== DAILY_LIMIT) return obstacle ? ended(queued, obstacle) : queued;
-    if (obstacle) return stored;
-    const address = readTargets(this.parts, receipt, receipt.kept!)[stored.id]!;
-    return await mayAcknowledge(this.parts, transaction, receipt.site, address) ? queued : stored;
+  async retryUndelivered(
+    actor: Actor,
+    site: string,
+  ): Promise<{ requeued: number; skipped: number }> {
+    await this.#admit(actor, site);
+    return retryUndelivered(this.parts, site).finally(() => this.requeued.emit(site));
+  }
+
+  async release(actor: Actor, site: string, id: string): Promise<ReceiptView> {
+    await this.#admit(actor, site);
+    return this.#queued(await releaseHeld(this.parts, site, id));
+  }
+
+  async #queued(receipt: Receipt): Promise<ReceiptView> {
+    this.requeued.emit(receipt.site);
+    return viewReceipt(this.parts, receipt, await readSettings(this.parts, receipt.site));
   }
 
   async #open(
@@ -168,15 +135,4 @@ export class Submissions {
   #admit(actor: Actor, site: string): Promise<unknown> {
     return this.parts.sites.admit(actor, site, "site:infra");
   }
-}
-
-function assertRetryable(delivery: FormDelivery, now: number): void {
-  if (isClaimed(delivery, now)) {
-    const message = "This delivery is being sent right now. Check it again in a few minutes.";
-    throw new ApiError(409, "delivery_in_progress", message);
-  }
-  if (delivery.status === "retrying" || delivery.status === "undelivered") return;
-  const message =
-    `This delivery is ${delivery.status}. Only one that has failed can be sent again.`;
-  throw new ApiError(409, "delivery_not_retryable", message);
 }

@@ -5,7 +5,7 @@ import type { Platform } from "../../platform/platform.ts";
 import { asItStands } from "../delivery/policy.ts";
 import type { Settings } from "../settings/settings.ts";
 import { readTargets } from "./content.ts";
-import { DELIVERY_STATUSES, readable, type Receipt } from "./receipt.ts";
+import { DELIVERY_STATUSES, HOLD_REASONS, readable, type Receipt } from "./receipt.ts";
 
 export const formDeliveryView = z.object({
   id: z.string(),
@@ -26,6 +26,7 @@ export const receiptView = z.object({
   locale: z.string(),
   expires_at: timestamp,
   erased: z.boolean(),
+  held: z.enum(HOLD_REASONS).nullable().describe("Why it is held back from its destinations."),
   deliveries: z.array(formDeliveryView),
 }).meta({ id: "Receipt" });
 export type ReceiptView = z.output<typeof receiptView>;
@@ -61,6 +62,7 @@ export function viewReceipt(
     locale: receipt.locale,
     expires_at: isoTime(receipt.expiresAt),
     erased: kept === null,
+    held: receipt.held,
     deliveries: receipt.deliveries.map((stored) => {
       const { id, channel, acknowledgement, status, detail, dueAt, claim } = asItStands(
         stored,

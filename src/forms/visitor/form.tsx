@@ -43,6 +43,7 @@ export function VisitorForm(
       aria-busy={busy ? "true" : undefined}
       data-postern={JSON.stringify({ sending, uploading, failed, tooLarge, filesTooLarge })}
       data-max-bytes={MAX_TOTAL_BYTES}
+      data-proof={definition.proof_of_work ? "" : undefined}
       data-redirect={definition.redirect ?? undefined}
     >
       <div class="postern-notice" role="alert" tabindex={-1} hidden={!notice}>
@@ -51,6 +52,10 @@ export function VisitorForm(
         {post && post.files.size > 0 && <p>{say.chooseFilesAgain}</p>}
       </div>
       {idempotencyKey && <input type="hidden" name="_key" value={idempotencyKey} />}
+      {/* A trap for bots. Browsers do not fill in what they do not draw. */}
+      <div hidden>
+        <input type="text" name="_gotcha" tabindex={-1} autocomplete="off" />
+      </div>
       {fields.map((field, index) => (
         <FormField
           field={field}

@@ -14,3 +14,13 @@ export function onPostingSite(redirect: string, headers: Headers): string {
   const origin = URL.parse(headers.get("origin") ?? "")?.origin;
   return redirect.startsWith("/") && origin?.startsWith("http") ? origin + redirect : redirect;
 }
+
+/** A form's own `_next`, which anyone can set, and so is followed only to one of the site's origins. */
+export function allowedNext(site: Site, next: string | null, headers: Headers): string | null {
+  const url = next === null
+    ? null
+    : URL.parse(next, URL.parse(headers.get("origin") ?? "") ?? undefined);
+  return url && /^https?:$/.test(url.protocol) && site.origins.includes(url.origin)
+    ? url.href
+    : null;
+}

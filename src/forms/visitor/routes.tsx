@@ -18,6 +18,7 @@ import type { Site, Sites } from "../definitions/sites.ts";
 import { formNotFound, type Intake, isAccepting, type Taken } from "../intake/intake.ts";
 import { MemoryBudget } from "../intake/memory_budget.ts";
 import { Post } from "../intake/post.ts";
+import { newChallenge } from "../intake/proof_of_work.ts";
 import { hasJsonBody, readPost } from "../intake/read_post.ts";
 import { messagesFor } from "../messages.ts";
 import { readSettings } from "../settings/settings.ts";
@@ -31,7 +32,7 @@ import {
   VisitorForm,
   VisitorPage,
 } from "./form.tsx";
-import { allowsOrigin, onPostingSite } from "./origins.ts";
+import { allowedNext, allowsOrigin, onPostingSite } from "./origins.ts";
 
 const PATH = "/v1/interactions/:site/:page/:section";
 
@@ -132,6 +133,9 @@ class Visit {
       return this.#page(200, form?.title ?? site.name, confirmation);
     }
     if (form === null) throw formNotFound(locale);
+    if (form.definition.proof_of_work && this.c.req.query("challenge") !== undefined) {
+      return Response.json(await newChallenge(this.parts, form), { headers: PAGE_HEADERS });
+    }
     if (!isAccepting(site, settings)) {
       return this.#page(200, form.title, <Unavailable message={this.#say.notAccepting} />);
     }
@@ -153,7 +157,8 @@ class Visit {
 
   async #redirect({ receipt }: Taken): Promise<Response> {
     // The post is stored, and a failure to read the form must not suggest otherwise.
-    const redirect = (await this.#form().catch(() => null))?.definition.redirect;
+    const redirect = allowedNext(this.#site!, this.#post.control("_next"), this.#headers) ??
+      (await this.#form().catch(() => null))?.definition.redirect;
     const location = redirect
       ? onPostingSite(redirect, this.#headers).replace(/[^!-~]+/gu, encodeURIComponent)
       : `${this.#action}&received=${receipt}`;

@@ -29,6 +29,7 @@ Deno.test("a listed receipt has no values, no URL query and none of the receiver
     locale: "en",
     expires_at: new Date(app.clock.now() + 30 * DAY).toISOString(),
     erased: false,
+    held: null,
     deliveries: [{
       id: receiver.requests[0]!.headers.get("x-deewan-delivery"),
       channel: "webhook",

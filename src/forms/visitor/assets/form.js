@@ -23,6 +23,28 @@
     });
   }
 
+  const fromHex = (hex) => Uint8Array.from(hex.match(/../g), (pair) => parseInt(pair, 16));
+  const toHex = (bytes) =>
+    [...new Uint8Array(bytes)].map((byte) => byte.toString(16).padStart(2, "0")).join("");
+
+  /** Fetches an ALTCHA challenge, and finds the counter whose PBKDF2 key starts as it asks. */
+  async function proveWork(formUrl) {
+    const url = new URL(formUrl);
+    url.searchParams.set("challenge", "1");
+    const challenge = await (await fetch(url)).json();
+    const { nonce, salt, cost, keyLength, keyPrefix } = challenge.parameters;
+    const password = fromHex(`${nonce}00000000`);
+    const algorithm = { name: "PBKDF2", hash: "SHA-256", salt: fromHex(salt), iterations: cost };
+    for (let counter = 0;; counter++) {
+      new DataView(password.buffer).setUint32(password.length - 4, counter);
+      const key = await crypto.subtle.importKey("raw", password, "PBKDF2", false, ["deriveBits"]);
+      const derivedKey = toHex(await crypto.subtle.deriveBits(algorithm, key, keyLength * 8));
+      if (derivedKey.startsWith(keyPrefix)) {
+        return btoa(JSON.stringify({ challenge, solution: { counter, derivedKey } }));
+      }
+    }
+  }
+
   class EnhancedForm {
     constructor(form, base) {
       // A field may be named like one of the form's own properties, and would hide it.
@@ -70,6 +92,13 @@
     /** Repeats under the same key, so a post whose answer was lost is not stored twice. */
     async send() {
       const data = new FormData(this.form);
+      // Without a proof the post is held for review, which is better than not sending it.
+      if (this.call("hasAttribute", "data-proof")) {
+        data.set(
+          "altcha",
+          await proveWork(this.url).catch(() => ""),
+        );
+      }
       const hasFiles = [...data.values()].some((value) => value.size > 0);
       for (let attempt = 0;; attempt++) {
         data.set("_key", this.key);

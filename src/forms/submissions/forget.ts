@@ -1,0 +1,97 @@
+import { z } from "zod";
+import { isoTime } from "../../platform/clock.ts";
+import { timestamp } from "../../platform/http/validation.ts";
+import { emailAddress, normalEmail } from "../../platform/mail/address.ts";
+import type { Platform } from "../../platform/platform.ts";
+import type { Vault } from "../attachments/vault.ts";
+import { type Content, readTargets } from "./content.ts";
+import { erase } from "./erasure.ts";
+import { folded, searchableText } from "./listing.ts";
+import type { Receipt } from "./receipt.ts";
+import { openEach } from "./scan.ts";
+
+export const forgetInput = z.strictObject({
+  email: emailAddress,
+  dry_run: z.boolean().default(false),
+});
+export type ForgetInput = z.output<typeof forgetInput>;
+
+const found = z.object({
+  id: z.string(),
+  site: z.string(),
+  received_at: timestamp,
+  held: z.boolean(),
+});
+
+export const forgetView = z.object({
+  dry_run: z.boolean(),
+  receipts: z.array(found).describe("What the address sent. Erased, unless this is a dry run."),
+  destinations: z.array(z.object({
+    site: z.string(),
+    receipt: z.string(),
+    channel: z.enum(["email", "webhook"]),
+    target: z.string(),
+    confirmed: z.boolean().describe("False where it was sent and no success came back."),
+  })).describe("Where copies have gone that erasure cannot reach."),
+  mentions: z.array(found).describe(
+    "Other people's submissions that contain the address. Not erased.",
+  ),
+});
+export type ForgetView = z.output<typeof forgetView>;
+
+type Parts = Pick<Platform, "store" | "sealer" | "clock"> & { vault: Vault };
+
+/** Erases what one address sent to these sites, held spam included. */
+export async function forget(
+  parts: Parts,
+  sites: string[],
+  { email, dry_run }: ForgetInput,
+): Promise<ForgetView> {
+  const result: ForgetView = { dry_run, receipts: [], destinations: [], mentions: [] };
+  for (const site of sites) {
+    for await (const { receipt, content } of openEach(parts, site, {}, () => true)) {
+      if (content === null) continue;
+      const { id, receivedAt, held } = receipt;
+      const summary = { id, site, received_at: isoTime(receivedAt), held: held !== null };
+      if (isSentBy(content, receipt, email)) {
+        // As it was at the erasure itself, so that a send claimed a moment before is listed too.
+        const last = dry_run ? receipt : await erase(parts, site, id);
+        result.receipts.push(summary);
+        result.destinations.push(...copiesOf(parts, last?.kept ? last : receipt));
+      } else if (searchableText(content).includes(folded(email))) result.mentions.push(summary);
+    }
+  }
+  return result;
+}
+
+/** The sender is the first email field, or whoever was acknowledged. A later one may be a referee's. */
+function isSentBy(
+  { answers, snapshots }: Content,
+  { deliveries }: Receipt,
+  email: string,
+): boolean {
+  const addresses = answers.filter(({ type, value }) => type === "email" && value !== "");
+  if (addresses.length === 0) {
+    return answers.some(({ type, value }) =>
+      type === "text" && normalEmail(String(value)) === email
+    );
+  }
+  const acknowledged = deliveries.flatMap(({ id, acknowledgement }) =>
+    acknowledgement ? [snapshots[id]] : []
+  );
+  return addresses[0]!.value === email ||
+    acknowledged.some((to) => to?.channel === "email" && to.address === email);
+}
+
+function copiesOf(parts: Parts, receipt: Receipt): ForgetView["destinations"] {
+  const targets = readTargets(parts, receipt, receipt.kept!);
+  return receipt.deliveries.filter(({ sent }) => sent).map(({ id, channel, status }) => (
+    {
+      site: receipt.site,
+      receipt: receipt.id,
+      channel,
+      target: targets[id]!,
+      confirmed: status === "delivered",
+    }
+  ));
+}
