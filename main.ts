@@ -6,6 +6,7 @@ import { Ticks } from "./src/cli/ticks.ts";
 const ticks = new Ticks();
 Deno.cron("delivery tick", "* * * * *", () => ticks.run("deliveryTick"));
 Deno.cron("purge tick", "* * * * *", () => ticks.run("purgeTick"));
+Deno.cron("alert tick", "* * * * *", () => ticks.run("alertTick"));
 
 // Not awaited: the platform counts an instance as started once this module has finished.
 run(Deno.args, ticks).then(Deno.exit);

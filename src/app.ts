@@ -13,6 +13,7 @@ import { mountConsole } from "./console/mount.tsx";
 import { Catalog } from "./events/catalog/catalog.ts";
 import { Feed } from "./events/feed.ts";
 import { announceExpiringKeys } from "./events/key_notices.ts";
+import { LiveFeed } from "./events/live_feed.ts";
 import { EventLog } from "./events/log/event_log.ts";
 import { purgeEvents } from "./events/log/purge.ts";
 import { Publisher } from "./events/publish.ts";
@@ -28,6 +29,9 @@ import { FormSettings } from "./forms/settings/form_settings.ts";
 import { eraseExpired } from "./forms/submissions/erasure.ts";
 import { Submissions } from "./forms/submissions/submissions.ts";
 import { mountVisitorRoutes } from "./forms/visitor/routes.tsx";
+import { alertRoutes } from "./operations/alerts/routes.ts";
+import { sendAlerts } from "./operations/alerts/send_alerts.ts";
+import { AlertSettings } from "./operations/alerts/settings.ts";
 import { mountReference } from "./operations/reference/routes.ts";
 import { mountMonitoring } from "./operations/routes.ts";
 import { type Clock, type Random, within } from "./platform/clock.ts";
@@ -75,6 +79,8 @@ export interface Service {
   deliveryTick(): Promise<void>;
   /** Deletes whatever has expired. */
   purgeTick(): Promise<void>;
+  /** Mails whoever should hear of a delivery in trouble. */
+  alertTick(): Promise<void>;
   /** Gives sends under way `graceMs` to finish, then cuts them off and releases their work. */
   stop(graceMs: number): Promise<void>;
 }
@@ -95,6 +101,8 @@ export async function startService(surroundings: Surroundings): Promise<Service>
     outbound: new Outbound(clock, resolveHost, config.allowNetworks),
   };
 
+  const stopping = new AbortController();
+
   const orgs = new Orgs(platform);
   const keys = new ApiKeys(platform);
   const invitations = new Invitations(platform);
@@ -103,6 +111,7 @@ export async function startService(surroundings: Surroundings): Promise<Service>
   const eventLog = new EventLog(platform);
   const publisher = new Publisher(catalog, eventLog);
   const feed = new Feed(catalog, eventLog);
+  const liveFeed = new LiveFeed(platform, feed, eventLog, stopping.signal);
   const keyNotices = new Worker(
     platform,
     "key notices",
@@ -134,14 +143,16 @@ export async function startService(surroundings: Surroundings): Promise<Service>
 
   const health = new StoreHealth(store, clock);
   const heartbeat = new Worker(platform, "heartbeat", () => health.beat());
-  const stopping = new AbortController();
-  const purge = (name: string, work: (stopping: AbortSignal) => Promise<void>): Worker =>
-    new Worker(platform, `${name} purge`, () => work(stopping.signal).then(() => null));
-  const filePurge = purge("file", (stopping) => vault.purge(stopping));
+  const chore = (name: string, work: (stopping: AbortSignal) => Promise<void>): Worker =>
+    new Worker(platform, name, () => work(stopping.signal).then(() => null));
+  const alertParts = { ...formParts, registry, eventLog };
+  const alertSettings = new AlertSettings(alertParts);
+  const alerts = chore("alerts", (stopping) => sendAlerts(alertParts, stopping));
+  const filePurge = chore("file purge", (stopping) => vault.purge(stopping));
   const recordPurges = [
-    purge("event", (stopping) => purgeEvents(platform, stopping)),
-    purge("delivery", (stopping) => purgeDeliveries(platform, stopping)),
-    purge("submission", (stopping) => eraseExpired(formParts, stopping)),
+    chore("event purge", (stopping) => purgeEvents(platform, stopping)),
+    chore("delivery purge", (stopping) => purgeDeliveries(platform, stopping)),
+    chore("submission purge", (stopping) => eraseExpired(formParts, stopping)),
   ];
   submissions.erased.on(() => filePurge.wake());
 
@@ -150,11 +161,12 @@ export async function startService(surroundings: Surroundings): Promise<Service>
   const routes = [
     ...accessRoutes(keys, orgs),
     // Before the webhooks' routes, where "catalog" would read as an id.
-    ...eventRoutes(publisher, feed, catalog),
+    ...eventRoutes(publisher, feed, liveFeed, catalog),
     ...webhookRoutes(webhooks, deliveries),
     ...siteRoutes(sites, formSettings),
     ...pageRoutes(pages),
     ...submissionRoutes(submissions),
+    ...alertRoutes(alertSettings),
   ];
   mountApi(http, authenticate, routes);
   mountReference(http, routes, publicUrl);
@@ -173,6 +185,7 @@ export async function startService(surroundings: Surroundings): Promise<Service>
     deliveries,
     pages,
     formSettings,
+    alertSettings,
     submissions,
   });
 
@@ -201,9 +214,18 @@ export async function startService(surroundings: Surroundings): Promise<Service>
       await Promise.all(recordPurges.map((purge) => purge.wake()));
       await filePurge.wake();
     },
+    alertTick: () => alerts.wake(),
     async stop(graceMs: number): Promise<void> {
       stopping.abort();
-      const workers = [dispatcher, courier, keyNotices, heartbeat, filePurge, ...recordPurges];
+      const workers = [
+        dispatcher,
+        courier,
+        keyNotices,
+        heartbeat,
+        alerts,
+        filePurge,
+        ...recordPurges,
+      ];
       const stopped = Promise.all(workers.map((worker) => worker.stop()));
       if (graceMs > 0) await within<unknown>(clock, graceMs, stopped, () => {});
       mailer.close();

@@ -15,6 +15,7 @@ import { feedScreens } from "./events/feed.tsx";
 import { Exchange } from "./exchange.ts";
 import { deliveryOptionsScreens } from "./form_settings/delivery_options.tsx";
 import { accountScreens } from "./organisation/accounts.tsx";
+import { alertScreens } from "./organisation/alerts.tsx";
 import { keyScreens } from "./organisation/keys.tsx";
 import { orgScreens } from "./organisation/orgs.tsx";
 import { siteScreens } from "./organisation/sites.tsx";
@@ -25,6 +26,8 @@ import { previewScreens } from "./pages/preview.tsx";
 import type { Services } from "./services.ts";
 import { passwordScreens } from "./sign_in/password.tsx";
 import { join, showJoin, showSignIn, signIn, signOut } from "./sign_in/sign_in.tsx";
+import { exportScreens } from "./submissions/export.tsx";
+import { forgetScreens } from "./submissions/forget.tsx";
 import { submissionListScreens } from "./submissions/list.tsx";
 import { receiptScreens } from "./submissions/receipt.tsx";
 import { Empty } from "./ui/blocks.tsx";
@@ -43,12 +46,15 @@ export const SCREENS: Screen[] = [
   ...webhookActionScreens,
   ...deliveryOptionsScreens,
   ...submissionListScreens,
+  ...exportScreens,
+  ...forgetScreens,
   ...receiptScreens,
   ...pageListScreens,
   ...editorScreens,
   ...previewScreens,
   ...catalogScreens,
   ...feedScreens,
+  ...alertScreens,
   ...keyScreens,
   ...accountScreens,
   ...siteScreens,

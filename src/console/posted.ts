@@ -48,3 +48,12 @@ export function listIn(text: string): string[] | null {
 export function numberIn(text: string | undefined): number | undefined {
   return text?.trim() ? Number(text) : undefined;
 }
+
+/** A `datetime-local` input holds the reader's own time, and the script adds the offset that it had. */
+export function instantIn(
+  read: (name: string) => string | undefined,
+  name: string,
+): string | undefined {
+  const local = read(name);
+  return local && `${local}:00${read(`${name}_offset`) ?? "Z"}`;
+}

@@ -10,6 +10,7 @@ import type { Pages } from "../forms/definitions/pages.ts";
 import type { Sites } from "../forms/definitions/sites.ts";
 import type { FormSettings } from "../forms/settings/form_settings.ts";
 import type { Submissions } from "../forms/submissions/submissions.ts";
+import type { AlertSettings } from "../operations/alerts/settings.ts";
 import type { TrustedProxies } from "../platform/http/client_address.ts";
 import type { Mailer } from "../platform/mail/mailer.ts";
 import type { Platform } from "../platform/platform.ts";
@@ -33,6 +34,7 @@ export interface Services extends Platform {
   pages: Pages;
   formSettings: FormSettings;
   submissions: Submissions;
+  alertSettings: AlertSettings;
   mailer: Mailer;
   vault: Vault;
 }

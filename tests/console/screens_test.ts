@@ -12,7 +12,7 @@ const NEEDS: [request: RegExp, anyOf: string[] | null][] = [
   [/ \/(webhooks|events)\b/, ["webhooks:manage"]],
   [/ \/(submissions|settings\/(connections|sites))\b/, ["site:infra"]],
   [/ \/pages\b/, ["forms:edit"]],
-  [/ \/settings\/(keys|accounts|invitations)\b/, ["org:manage"]],
+  [/ \/settings\/(alerts|keys|accounts|invitations)\b/, ["org:manage"]],
   [/ \/settings\/organisations\b/, ["superadmin"]],
 ];
 

@@ -8,10 +8,11 @@ import { withExactNumbers } from "../../platform/http/json.ts";
 import type { Page } from "../../platform/http/paging.ts";
 import { validate } from "../../platform/http/validation.ts";
 import { orShowAgain } from "../exchange.ts";
+import { instantIn } from "../posted.ts";
 import { Card, Copyable, Empty, Facts, Heading, Pager, Table, Time } from "../ui/blocks.tsx";
 import { Button, Form, Input } from "../ui/controls.tsx";
 import type { Screen, Visit } from "../visit.tsx";
-import { PublishCommand } from "./publish_command.tsx";
+import { ListenCard, PublishCommand } from "./publish_command.tsx";
 import { EventsHeading } from "./tabs.tsx";
 
 type Event = z.output<typeof eventView>;
@@ -34,9 +35,7 @@ function showFeed(visit: Visit): Promise<Response> {
   const names = ["types", "since", "until", "since_offset", "until_offset"];
   const filters = Object.fromEntries(names.map((name) => [name, visit.query(name)]));
   const after = visit.query("after");
-  // The inputs hold the reader's local time, and the script adds the offset that it had.
-  const instant = (name: string): string | undefined =>
-    filters[name] && `${filters[name]}:00${filters[`${name}_offset`] ?? "Z"}`;
+  const instant = (name: string): string | undefined => instantIn((name) => filters[name], name);
   const filtered = Boolean(filters.types ?? filters.since ?? filters.until);
 
   const show = (page: Page<Uint8Array> | null, refusal?: ApiError): Promise<Response> =>
@@ -75,6 +74,7 @@ function showFeed(visit: Visit): Promise<Response> {
               />
             )}
           </div>
+          <ListenCard visit={visit} />
         </>
       ),
     );

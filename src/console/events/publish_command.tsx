@@ -1,5 +1,5 @@
 import type { Html } from "../../platform/http/html.ts";
-import { Copyable } from "../ui/blocks.tsx";
+import { Card, Copyable } from "../ui/blocks.tsx";
 import type { Visit } from "../visit.tsx";
 
 const EVENT = {
@@ -25,5 +25,21 @@ export function PublishCommand({ visit }: { visit: Visit }): Html {
         with the scope <code>events:publish</code>.
       </p>
     </div>
+  );
+}
+
+export function ListenCard({ visit }: { visit: Visit }): Html {
+  const url = visit.services.publicUrl.replaceAll("'", "%27");
+  const command =
+    `POSTERN_API_KEY=$KEY postern listen --url '${url}' --org ${visit.org.id} \\\n  --forward http://localhost:3000/hooks`;
+  return (
+    <Card
+      title="Receive events on your laptop"
+      lead="Real, signed deliveries with no tunnel. The key needs the scope webhooks:manage."
+    >
+      <div class="card-body">
+        <Copyable label="Listen command" text={command} />
+      </div>
+    </Card>
   );
 }

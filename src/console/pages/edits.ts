@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { type Field, optionsOf, type PageContent } from "../../forms/definitions/page.ts";
+import { type Field, freeName, optionsOf, type PageContent } from "../../forms/definitions/page.ts";
 import { MIB } from "../../platform/bytes.ts";
 import { numberIn, type Posted } from "../posted.ts";
 
@@ -49,6 +49,7 @@ export interface SectionEdits {
   /** Blank for no consent box. */
   consentLabel: string;
   consentRequired: boolean;
+  proofOfWork: boolean;
   submit_label: string;
   confirmation: string;
   redirect: string;
@@ -101,6 +102,7 @@ export function editsOf({ title, sections }: PageContent): PageEdits {
       fields: section.fields.map(fieldEditsOf),
       consentLabel: section.consent?.label ?? "",
       consentRequired: section.consent?.required ?? false,
+      proofOfWork: section.proof_of_work ?? false,
       submit_label: section.submit_label ?? "",
       confirmation: section.confirmation ?? "",
       redirect: section.redirect ?? "",
@@ -132,6 +134,7 @@ export function readEdits(posted: Posted): PageEdits {
     fields: row.rows("fields", "type").map(readField),
     consentLabel: row.text("consent.label"),
     consentRequired: row.flag("consent.required"),
+    proofOfWork: row.flag("proof_of_work"),
     submit_label: row.text("submit_label"),
     confirmation: row.text("confirmation"),
     redirect: row.text("redirect"),
@@ -170,16 +173,11 @@ function newSection(existing: SectionEdits[]): SectionEdits {
     fields: [],
     consentLabel: "",
     consentRequired: false,
+    proofOfWork: false,
     submit_label: "",
     confirmation: "",
     redirect: "",
   };
-}
-
-function freeName(wanted: string, taken: string[], separator: string): string {
-  let name = wanted;
-  for (let number = 2; taken.includes(name); number++) name = wanted + separator + number;
-  return name;
 }
 
 function rearrange(list: unknown[], verb: string, index: number): void {
@@ -197,20 +195,23 @@ export function changesNothing(content: PageContent, saved: PageContent): boolea
 export function contentOf({ title, sections }: PageEdits): unknown {
   return {
     title,
-    sections: sections.map(({ id, fields, consentLabel, consentRequired, ...texts }) => {
-      const names = fields.map(({ name }) => name.trim());
-      for (const [index, { label }] of fields.entries()) {
-        names[index] ||= freeName(nameFrom(label, "_") || "field", names, "_");
-      }
-      return {
-        id: id.trim(),
-        fields: fields.map((field, index) => fieldContentOf({ ...field, name: names[index]! })),
-        consent: consentLabel.trim() || consentRequired
-          ? { label: consentLabel, required: consentRequired || undefined }
-          : undefined,
-        ...Object.fromEntries(Object.entries(texts).filter(([, text]) => text.trim() !== "")),
-      };
-    }),
+    sections: sections.map(
+      ({ id, fields, consentLabel, consentRequired, proofOfWork, ...texts }) => {
+        const names = fields.map(({ name }) => name.trim());
+        for (const [index, { label }] of fields.entries()) {
+          names[index] ||= freeName(nameFrom(label, "_") || "field", names, "_");
+        }
+        return {
+          id: id.trim(),
+          fields: fields.map((field, index) => fieldContentOf({ ...field, name: names[index]! })),
+          consent: consentLabel.trim() || consentRequired
+            ? { label: consentLabel, required: consentRequired || undefined }
+            : undefined,
+          proof_of_work: proofOfWork || undefined,
+          ...Object.fromEntries(Object.entries(texts).filter(([, text]) => text.trim() !== "")),
+        };
+      },
+    ),
   };
 }
 

@@ -10,6 +10,7 @@ import { Badge, Card, Empty, Heading, Table, Time } from "../ui/blocks.tsx";
 import { Button, Form, Input } from "../ui/controls.tsx";
 import type { Screen, Visit } from "../visit.tsx";
 import { nameFrom } from "./edits.ts";
+import { showMovedIn } from "./moved_in.tsx";
 
 export const pageListScreens: Screen[] = [{
   path: "/pages",
@@ -39,6 +40,13 @@ async function create(visit: Visit): Promise<Response> {
     const siblings = (await pages.list(actor, site.id)).filter((each) => each.page === page);
     if (siblings.some((each) => each.locale === locale)) {
       throw invalidField("page", "taken", "There is a page with this id and locale already.");
+    }
+    const html = posted.optional("html");
+    if (html) {
+      return showMovedIn(
+        visit,
+        await pages.addFromHtml(actor, { site: site.id, page, locale }, { html, title }),
+      );
     }
     // A translation starts from the same sections, so that delivery options hold for it too.
     const sections: PageContent["sections"] = siblings[0]?.sections ?? [];
@@ -101,6 +109,16 @@ async function show(visit: Visit, posted = new Posted(), refusal?: ApiError): Pr
                 hint="An existing id with a new locale starts a translation."
               />
             </div>
+            <details class="more-options" open={posted.optional("html") !== undefined}>
+              <summary>Start from a form that you already have</summary>
+              <Input
+                name="html"
+                label="Your form's HTML"
+                rows={8}
+                value={posted.text("html")}
+                hint="Its fields, labels and rules become the draft, and you get a list of what does not carry over."
+              />
+            </details>
             <div class="actions">
               <Button look="primary">Create page</Button>
             </div>

@@ -117,6 +117,12 @@ export function SectionEditor(
           label="Consent is required"
           checked={section.consentRequired}
         />
+        <Checkbox
+          name={`${path}.proof_of_work`}
+          label="Ask for a proof of work"
+          checked={section.proofOfWork}
+          hint="The browser computes for a moment before it sends. Anything that comes without that, as from pasted HTML or without JavaScript, is held for review."
+        />
         <div class="pair">
           <Input
             name={`${path}.submit_label`}

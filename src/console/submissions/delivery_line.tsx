@@ -21,6 +21,11 @@ const ADVICE: Record<string, string> = {
   "daily limit": "This address has had three today. Send it again tomorrow.",
 };
 
+const HOLDS: Record<NonNullable<ReceiptView["held"]>, string> = {
+  honeypot: "It filled in a field that people cannot see, as bots do.",
+  no_proof_of_work: "It came without a proof of work: a bot, or a visitor without JavaScript.",
+};
+
 function adviceOn({ channel, detail }: FormDeliveryView): string | undefined {
   if (detail === null || ADVICE[detail]) return ADVICE[detail ?? ""];
   if (channel === "email") {
@@ -38,6 +43,27 @@ interface Props {
 }
 
 export function DeliveryLines({ visit, receipt, swap }: Props): Html {
+  if (receipt.held) {
+    return (
+      <ul class="lines">
+        <li>
+          <span>
+            <Badge tone="warn">Held</Badge>
+          </span>
+          <div>{HOLDS[receipt.held]}</div>
+          {!receipt.erased && (
+            <Action
+              action={visit.link(`/submissions/${receipt.id}/release`)}
+              swap={swap}
+              look="small"
+            >
+              Not spam
+            </Action>
+          )}
+        </li>
+      </ul>
+    );
+  }
   if (receipt.deliveries.length === 0) {
     return <p class="muted">No destination was set, so it was only kept.</p>;
   }

@@ -1,6 +1,8 @@
 import type { ReceiptView } from "../../forms/submissions/views.ts";
 import type { Html } from "../../platform/http/html.ts";
-import { Card, Empty, Heading, Notice, Pager, Tabs, Time } from "../ui/blocks.tsx";
+import type { Flash } from "../exchange.ts";
+import { Card, count, Empty, Heading, Notice, Pager, Tabs, Time } from "../ui/blocks.tsx";
+import { Action, Button, Form } from "../ui/controls.tsx";
 import type { Screen, Visit } from "../visit.tsx";
 import { DeliveryLines } from "./delivery_line.tsx";
 
@@ -8,6 +10,11 @@ const PAGE_SIZE = 50;
 
 export const submissionListScreens: Screen[] = [
   { path: "/submissions", scopes: ["site:infra"], get: showPage },
+  {
+    path: "/submissions/retry-undelivered",
+    scopes: ["site:infra"],
+    post: (visit) => visit.act("/submissions", () => sendAllAgain(visit)),
+  },
   {
     path: "/submissions/recent",
     scopes: ["site:infra"],
@@ -36,11 +43,29 @@ export function RecentSubmissions({ visit }: { visit: Visit }): Html {
   );
 }
 
+const TABS = { accepted: "Accepted", undelivered: "Undelivered", held: "Held" } as const;
+
+function shown(visit: Visit): keyof typeof TABS {
+  const show = visit.query("show");
+  return show === "held" || show === "undelivered" ? show : "accepted";
+}
+
+async function sendAllAgain(visit: Visit): Promise<Flash | string> {
+  const { requeued, skipped } = await visit.services.submissions.retryUndelivered(
+    visit.actor,
+    visit.site.id,
+  );
+  const queued = `${count(requeued, "delivery", "deliveries")} will be sent again.`;
+  return skipped === 0
+    ? queued
+    : { tone: "bad", text: `${queued} ${skipped} cannot be; each says why.` };
+}
+
 async function showPage(visit: Visit): Promise<Response> {
-  const links = {
-    All: visit.link("/submissions"),
-    Undelivered: visit.link("/submissions", { show: "undelivered" }),
-  };
+  const [show, q] = [shown(visit), visit.query("q")];
+  const links = Object.entries(TABS).map((
+    [show, name],
+  ) => [name, visit.link("/submissions", { show })]);
   return visit.page(
     { title: "Submissions", section: "Submissions" },
     (
@@ -48,38 +73,71 @@ async function showPage(visit: Visit): Promise<Response> {
         <Heading
           title="Submissions"
           lead={`What visitors sent through the forms of ${visit.site.name}. Open a receipt to read its values.`}
-        />
-        <Tabs
-          label="Submissions"
-          links={links}
-          current={visit.query("show") === "undelivered" ? "Undelivered" : "All"}
-        />
-        <div class="card">{await receiptList(visit, { live: true })}</div>
+        >
+          <a class="button" href={visit.link("/submissions/export")}>Export</a>
+          <a class="button" href={visit.link("/submissions/forget")}>Forget an address</a>
+        </Heading>
+        <Tabs label="Submissions" links={Object.fromEntries(links)} current={TABS[show]} />
+        <div class="card">
+          <div class="card-head">
+            <Form id="search" method="get" action={visit.link("/submissions")} class="search">
+              <input type="hidden" name="show" value={show} />
+              <input
+                class="input"
+                type="search"
+                name="q"
+                value={q}
+                aria-label="Search the values"
+                placeholder="Search the values"
+              />
+              <Button>Search</Button>
+            </Form>
+            {show === "undelivered" && (
+              <Action
+                action={visit.link("/submissions/retry-undelivered")}
+                swap="receipts"
+                confirm="Send every undelivered delivery of this site again?"
+              >
+                Send all again
+              </Action>
+            )}
+          </div>
+          {await receiptList(visit, { live: q === undefined })}
+        </div>
       </>
     ),
   );
 }
 
+const EMPTY = {
+  accepted: ["No submissions yet", "What visitors send is listed here."],
+  undelivered: ["Nothing is undelivered", ""],
+  held: [
+    "Nothing is held",
+    "Suspected spam waits here, and goes to no destination unless you release it.",
+  ],
+} as const;
+
 async function receiptList(visit: Visit, { live = false } = {}): Promise<Html> {
-  const [after, show] = [visit.query("after"), visit.query("show")];
-  const undelivered = show === "undelivered";
+  const query = { after: visit.query("after"), show: shown(visit), q: visit.query("q")?.trim() };
   const page = await visit.services.submissions.list(visit.actor, visit.site.id, {
-    after,
+    ...query,
     limit: PAGE_SIZE,
-    undelivered,
   });
-  const empty = undelivered
-    ? <Empty title="Nothing is undelivered" />
-    : <Empty title="No submissions yet">What visitors send is listed here.</Empty>;
-  const source = visit.link("/submissions/recent", { after, show, live: live ? "1" : null });
+  const [title, hint] = page.has_more
+    ? ["Nothing among these", "Choose Older to look further back."]
+    : query.q
+    ? ["No kept values match", "Erased values cannot be searched."]
+    : EMPTY[query.show];
+  const source = visit.link("/submissions/recent", { ...query, live: live ? "1" : null });
   return (
     <div id="receipts" data-source={source} data-refresh={live ? source : undefined}>
-      {page.data.length === 0 && empty}
+      {page.data.length === 0 && <Empty title={title}>{hint}</Empty>}
       {page.data.map((receipt) => <ReceiptRow visit={visit} receipt={receipt} />)}
       <Pager
         page={page}
-        after={after}
-        link={(after) => visit.link("/submissions", { after, show })}
+        after={query.after}
+        link={(after) => visit.link("/submissions", { ...query, after })}
       />
     </div>
   );

@@ -27,6 +27,19 @@ export const receiptScreens: Screen[] = [
       ).then(downloadResponse),
   },
   {
+    path: "/submissions/:receipt/release",
+    scopes,
+    post: (visit) =>
+      visit.act(pathOf(visit), async () => {
+        await visit.services.submissions.release(
+          visit.actor,
+          visit.site.id,
+          visit.param("receipt"),
+        );
+        return "Released. It goes to the form's destinations now.";
+      }),
+  },
+  {
     path: "/submissions/:receipt/erase",
     scopes,
     post: (visit) =>

@@ -30,6 +30,7 @@ const SECTIONS = {
   Pages: { path: "/pages", scopes: ["forms:edit"] },
   Events: { path: "/events", scopes: ["webhooks:manage"] },
   Connections: { path: "/settings/connections", scopes: ["webhooks:manage", "site:infra"] },
+  Alerts: { path: "/settings/alerts", scopes: ["org:manage"] },
   Sites: { path: "/settings/sites", scopes: ["site:infra"] },
   "API keys": { path: "/settings/keys", scopes: ["org:manage"] },
   Accounts: { path: "/settings/accounts", scopes: ["org:manage"] },

@@ -1,9 +1,9 @@
 import { validate } from "../../platform/http/validation.ts";
-import { rotationInput, testInput } from "../../webhooks/schemas.ts";
+import { replayInput, rotationInput, testInput } from "../../webhooks/schemas.ts";
 import type { Flash } from "../exchange.ts";
-import { numberIn } from "../posted.ts";
+import { instantIn, numberIn } from "../posted.ts";
 import type { Screen, Visit } from "../visit.tsx";
-import { explain, outcomeOf, succeeded } from "./wording.ts";
+import { explain, numbersOf, outcomeOf, succeeded } from "./wording.ts";
 
 function action(
   name: string,
@@ -41,6 +41,22 @@ export const webhookActionScreens: Screen[] = [
     await services.webhooks.resume(actor, id);
     return "Resumed. Waiting events go out now, in order.";
   }),
+  action("replay", async (visit, id) => {
+    const posted = await visit.posted();
+    const since = instantIn((name) => posted.optional(name), "since");
+    if (since === undefined) return { tone: "bad", text: "Choose the time to replay from." };
+    const { replay, status } = await visit.services.deliveries.replay(
+      visit.actor,
+      id,
+      validate(replayInput, { since }),
+    );
+    if (replay === null) {
+      return "There is nothing to replay: the webhook has not come past that time.";
+    }
+    return status === "active"
+      ? "The replay has begun."
+      : "The replay begins when you resume the webhook.";
+  }),
   action("rotate-secret", async (visit, id) => {
     const { overlap_hours } = validate(rotationInput, {
       overlap_hours: numberIn((await visit.posted()).text("overlap_hours")),
@@ -61,11 +77,11 @@ export const webhookActionScreens: Screen[] = [
     return "It is being sent again.";
   }),
   action("deliveries/:delivery/skip", async (visit, id) => {
-    const { sequence } = await visit.services.deliveries.skip(
+    const skipped = await visit.services.deliveries.skip(
       visit.actor,
       id,
       visit.param("delivery"),
     );
-    return `Event #${sequence} was skipped.`;
+    return `${skipped.batch ? "The batch" : "Event"} ${numbersOf(skipped)} was skipped.`;
   }),
 ];

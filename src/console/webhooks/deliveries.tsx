@@ -3,7 +3,14 @@ import type { DeliveryView } from "../../webhooks/schemas.ts";
 import { Badge, Code, count, Time } from "../ui/blocks.tsx";
 import { Action } from "../ui/controls.tsx";
 import type { Visit } from "../visit.tsx";
-import { type AttemptView, DELIVERY_STANDINGS, explain, outcomeOf, succeeded } from "./wording.ts";
+import {
+  type AttemptView,
+  DELIVERY_STANDINGS,
+  explain,
+  numbersOf,
+  outcomeOf,
+  succeeded,
+} from "./wording.ts";
 
 export function DeliveryRow(
   { visit, path, delivery }: { visit: Visit; path: string; delivery: DeliveryView },
@@ -18,8 +25,10 @@ export function DeliveryRow(
         <span>
           <Badge tone={tone}>{label}</Badge>
         </span>
-        <span class="mono">{delivery.event_type}</span>
-        <span class="muted">{test ? "Test" : `#${delivery.sequence}`}</span>
+        {delivery.batch
+          ? <span>Batch of {count(delivery.batch.size, "event")}</span>
+          : <span class="mono">{delivery.event_type}</span>}
+        <span class="muted">{test ? "Test" : numbersOf(delivery)}</span>
         <span class="muted">
           {last && outcomeOf(last)}
           {attempt_count > 1 && ` · ${count(attempt_count, "attempt")}`}
@@ -47,6 +56,11 @@ export function DeliveryRow(
             </Action>
           )}
         </div>
+        {delivery.batch && (
+          <p class="muted">
+            That is its first event. The batch is <span class="mono">{delivery.batch.id}</span>.
+          </p>
+        )}
         {note && <p class="muted">{note}</p>}
         {attempts.map((attempt, index) => (
           <Attempt attempt={attempt} number={attempt_count - attempts.length + index + 1} />

@@ -5,7 +5,7 @@ import { Action } from "../ui/controls.tsx";
 import type { Screen, Visit } from "../visit.tsx";
 import { DeliveryRow } from "./deliveries.tsx";
 import { Upkeep } from "./upkeep.tsx";
-import { explain, standingOf } from "./wording.ts";
+import { explain, numbersOf, standingOf } from "./wording.ts";
 
 export const webhookDetailScreens: Screen[] = [{
   path: "/webhooks/:id",
@@ -53,6 +53,20 @@ async function show(visit: Visit): Promise<Response> {
             </Notice>
           </div>
           <Standing {...props} blocking={blocking} />
+          {webhook.replay && (
+            <Notice
+              tone="plain"
+              title={`Replaying: ${webhook.replay.done.toLocaleString("en")} of ${
+                count(webhook.replay.total, "event")
+              }`}
+            >
+              <progress
+                value={webhook.replay.done}
+                max={webhook.replay.total}
+                aria-label="Replay"
+              />
+            </Notice>
+          )}
           <Summary {...props} />
           <Card
             title="Deliveries"
@@ -95,7 +109,9 @@ function Standing(
           <Action
             action={visit.link(`${path}/deliveries/${blocking.id}/skip`)}
             swap="live"
-            confirm={`Skip event #${blocking.sequence}? The receiver will not get it unless you redeliver it.`}
+            confirm={`Skip ${blocking.batch ? "the batch" : "event"} ${
+              numbersOf(blocking)
+            }? The receiver will not get it unless you redeliver it.`}
           >
             Skip
           </Action>
@@ -114,7 +130,12 @@ function Standing(
       actions={actions}
     >
       {blocking && last
-        ? <>Event #{blocking.sequence} failed, and later events wait behind it: {explain(last)}</>
+        ? (
+          <>
+            {blocking.batch ? "The batch" : "Event"} {numbersOf(blocking)}{" "}
+            failed, and later events wait behind it: {explain(last)}
+          </>
+        )
         : "Events wait, and go out in order once you resume."}
       {webhook.next_attempt_at && (
         <>
@@ -160,6 +181,9 @@ function Summary({ visit, webhook, path }: Props): Html {
           ["Events", <span class="mono">{webhook.events.join(", ")}</span>],
           ["Role", access.role],
           ["Payload", webhook.payload],
+          ["Batches", webhook.batch_size > 1 && `Up to ${webhook.batch_size}`],
+          ["Pace", webhook.max_per_second && `Up to ${webhook.max_per_second} a second`],
+          ["Headers", list(webhook.header_names)],
           ["Card collections", list(filter.collections)],
           ["Card tags", list(filter.tags)],
           ["May see collections", list(access.collections)],

@@ -4,13 +4,17 @@ import type { Html } from "../../platform/http/html.ts";
 import { validate } from "../../platform/http/validation.ts";
 import { type SavedWebhookView, webhookInput, type WebhookView } from "../../webhooks/schemas.ts";
 import { orShowAgain } from "../exchange.ts";
-import { listIn, type Posted } from "../posted.ts";
+import { listIn, numberIn, type Posted } from "../posted.ts";
 import { count, Heading } from "../ui/blocks.tsx";
 import { Button, Choices, Form, Input, Select } from "../ui/controls.tsx";
 import type { Screen, Visit } from "../visit.tsx";
 
 type Values = Pick<WebhookView, "url" | "description" | "events" | "filter" | "access"> & {
   payload: string;
+  batch_size: number;
+  max_per_second: number | null;
+  /** One `Name: value` to a line. */
+  headers: string;
 };
 
 const BLANK: Values = {
@@ -18,6 +22,9 @@ const BLANK: Values = {
   description: "",
   events: [],
   payload: "full",
+  batch_size: 1,
+  max_per_second: null,
+  headers: "",
   filter: { collections: [], tags: [] },
   access: { role: "viewer", data_profile: null, collections: null },
 };
@@ -39,11 +46,22 @@ export const webhookFormScreens: Screen[] = [
       show(
         visit,
         visit.param("id"),
-        await visit.services.webhooks.get(visit.actor, visit.param("id")),
+        savedValues(await visit.services.webhooks.get(visit.actor, visit.param("id"))),
       ),
     post: (visit) => save(visit, visit.param("id")),
   },
 ];
+
+function savedValues(webhook: WebhookView): Values {
+  return { ...webhook, headers: webhook.header_names.map((name) => `${name}:`).join("\n") };
+}
+
+function headersIn(text: string): Record<string, string> {
+  const lines = text.split("\n").filter((line) => line.trim() !== "").map((line) =>
+    line.split(":")
+  );
+  return Object.fromEntries(lines.map(([name = "", ...value]) => [name.trim(), value.join(":")]));
+}
 
 function valuesOf(posted: Posted): Values {
   return {
@@ -51,6 +69,9 @@ function valuesOf(posted: Posted): Values {
     description: posted.text("description"),
     events: posted.all("events"),
     payload: posted.text("payload"),
+    batch_size: numberIn(posted.text("batch_size")) ?? 1,
+    max_per_second: numberIn(posted.text("max_per_second")) ?? null,
+    headers: posted.text("headers"),
     filter: {
       collections: listIn(posted.text("filter.collections")) ?? [],
       tags: listIn(posted.text("filter.tags")) ?? [],
@@ -67,7 +88,7 @@ async function save(visit: Visit, id: string | null): Promise<Response> {
   const { services: { webhooks }, actor } = visit;
   const values = valuesOf(await visit.posted());
   return orShowAgain(async () => {
-    const input = validate(webhookInput, values);
+    const input = validate(webhookInput, { ...values, headers: headersIn(values.headers) });
     if (id !== null) {
       return visit.go(
         `/webhooks/${id}`,
@@ -170,6 +191,39 @@ async function show(
                   name="access.data_profile"
                   label="Data profile"
                   value={access.data_profile}
+                />
+              </div>
+            </details>
+            <details
+              class="more-options"
+              open={values.batch_size !== 1 || values.max_per_second !== null ||
+                values.headers !== ""}
+            >
+              <summary>Batches, pace and headers</summary>
+              <div class="stack">
+                <div class="pair">
+                  <Input
+                    name="batch_size"
+                    label="Events in a request"
+                    type="number"
+                    value={values.batch_size}
+                    hint="1 to 500. Above 1, the receiver gets a list of events, and must expect that."
+                  />
+                  <Input
+                    name="max_per_second"
+                    label="Most requests a second"
+                    type="number"
+                    value={values.max_per_second}
+                    hint="Blank for no limit."
+                  />
+                </div>
+                <Input
+                  name="headers"
+                  label="Headers"
+                  rows={3}
+                  value={values.headers}
+                  placeholder="Authorization: Bearer …"
+                  hint="One to a line. A saved value is never shown: leave the name alone to keep it."
                 />
               </div>
             </details>

@@ -1,7 +1,7 @@
 import type { Child } from "@hono/hono/jsx";
 import type { Html } from "../../platform/http/html.ts";
 import { Card } from "../ui/blocks.tsx";
-import { Action, Button, type Choice, Form, Select } from "../ui/controls.tsx";
+import { Action, Button, type Choice, Form, Input, Select } from "../ui/controls.tsx";
 import type { Visit } from "../visit.tsx";
 
 const OVERLAPS: Choice[] = [
@@ -24,6 +24,17 @@ export function Upkeep({ visit, id, types }: { visit: Visit; id: string; types: 
             choices={types.map((type) => [type, type])}
           />
           <Button>Send example</Button>
+        </Form>
+      </Chore>
+      <Chore
+        title="Replay"
+        lead="Sends its events again, in order. A receiver that deduplicates ignores what it has."
+      >
+        <Form id="replay" action={link("replay")} swap="live" class="filters">
+          <Input name="since" label="Replay from" type="datetime-local" />
+          <Button confirm="Send this webhook's events again from that time? New events wait behind them.">
+            Replay
+          </Button>
         </Form>
       </Chore>
       <Chore

@@ -91,3 +91,8 @@ export function adviceFor(outcome: number | Failure): string {
 export function explain(attempt: AttemptView): string {
   return `${outcomeOf(attempt)}. ${adviceFor(attempt.status ?? attempt.error as Failure)}`;
 }
+
+/** `#4`, or `#4–9` for a batch. */
+export function numbersOf({ sequence, batch }: DeliveryView): string {
+  return batch && batch.size > 1 ? `#${sequence}–${batch.last_sequence}` : `#${sequence}`;
+}

@@ -77,6 +77,9 @@ async function assertNodesStopped({ storage: { store }, clock }: BackupParts): P
 
 /** SQLite's own copy, in one step, of a database that a server may be writing to. */
 async function snapshot(database: string, target: string): Promise<Deno.Kv> {
+  if (!sqlite.backup) {
+    throw new OperatorError("This Deno is too old to back up a data folder. Use 2.9 or later.");
+  }
   using live = new sqlite.DatabaseSync(database, { readOnly: true });
   await sqlite.backup(live, target, { rate: 2 ** 31 - 1 });
   return await Deno.openKv(target);

@@ -96,7 +96,15 @@ export function webhookContracts(components: Components): JsonObject {
     parameters: FORM_HEADERS,
     responses: FORM_ANSWERS,
   }, components.content(formSubmitted));
-  return Object.fromEntries([form, ...events]);
+  const batch = contract("batch", {
+    tags: ["Event catalogue"],
+    summary: "Several events in one request.",
+    description:
+      "What a webhook with a `batch_size` above 1 gets instead. `webhook-id` then names the batch.",
+    parameters: EVENT_HEADERS,
+    responses: EVENT_ANSWERS,
+  }, components.content(z.object({ events: z.array(deliveredEvent).min(1) })));
+  return Object.fromEntries([form, batch, ...events]);
 }
 
 function exampleEvent(type: string, data: JsonObject): z.input<typeof deliveredEvent> {

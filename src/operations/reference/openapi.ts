@@ -20,6 +20,7 @@ const FAILURES = {
 
 /** Each with the paths that it takes; the first match wins. */
 const TAGS: [name: string, description: string, paths?: RegExp][] = [
+  ["Alerts", "Who is told when a delivery is in trouble.", /^\/v1\/alerts/],
   ["Events", "Publishing, the feed and the catalogue.", /events|catalog/],
   ["Webhooks", "Endpoints and their deliveries.", /^\/v1\/webhooks/],
   ["Submissions", "What visitors sent.", /submissions/],
