@@ -43,8 +43,12 @@ export class ServerProcess {
     }
   }
 
+  get pid(): number | undefined {
+    return this.#child?.pid;
+  }
+
   /** Starts the process. After `stop`, it comes back on the same folder and port. */
-  async launch(): Promise<void> {
+  async launch(main: string = MAIN): Promise<void> {
     const { folder, options: { command, args = ["serve", "--dev"], env } } = this;
     const inherited = Object.entries(Deno.env.toObject()).filter(([name]) => !SETTINGS.test(name));
     const access = [
@@ -53,7 +57,7 @@ export class ServerProcess {
       `--allow-read=${folder}`,
       `--allow-write=${folder}`,
     ];
-    const [program, ...words] = command ?? [Deno.execPath(), "run", ...access, MAIN];
+    const [program, ...words] = command ?? [Deno.execPath(), "run", ...access, main];
     if (command) await mkdir(folder, { recursive: true });
     const child = this.#child = new Deno.Command(program!, {
       args: [...words, ...args],

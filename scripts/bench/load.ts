@@ -1,0 +1,155 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { Pool } from "undici";
+import type { Running } from "./contenders.ts";
+
+const EVENT_BYTES = 1024;
+const STALL_MS = 60_000;
+
+/** A 1 KiB event that carries the time at which it was made. Its text does not compress away. */
+export function eventJson(): string {
+  const head = `{"type":"card.updated","object":{"type":"card","id":"c1"},"data":{"made":${
+    Math.round(performance.now() * 1000)
+  },"card":{"id":"c1","title":"Shipping times","collection":"handbook","version":3},"text":"`;
+  return `${head}${FILLER.slice(0, EVENT_BYTES - head.length - 3)}"}}`;
+}
+
+const FILLER = Array.from({ length: 30 }, () => crypto.randomUUID()).join(" ");
+
+export interface Shot {
+  path: string;
+  body: string;
+  headers?: Record<string, string>;
+}
+
+export function events(perRequest = 1): () => Shot {
+  if (perRequest === 1) return () => ({ path: "/v1/events", body: eventJson() });
+  return () => ({
+    path: "/v1/events/batch",
+    body: `{"events":[${Array.from({ length: perRequest }, eventJson)}]}`,
+  });
+}
+
+/** Keep-alive connections to one server. Any answer but a success ends the run. */
+export class Sender {
+  readonly #pool: Pool;
+
+  constructor(
+    private readonly server: Pick<Running, "url" | "key">,
+    private readonly connections: number,
+  ) {
+    this.#pool = new Pool(server.url, { connections });
+  }
+
+  send({ path, body, headers }: Shot): Promise<void> {
+    const all = {
+      "content-type": "application/json",
+      authorization: `Bearer ${this.server.key}`,
+      ...headers,
+    };
+    return new Promise((resolve, reject) => {
+      this.#pool.dispatch({ method: "POST", path, body, headers: all }, {
+        onRequestStart: () => {},
+        onResponseStart: (_controller, status) =>
+          status > 299 && reject(new Error(`${path} gave ${status}`)),
+        onResponseEnd: () => resolve(),
+        onResponseError: (_controller, error) => reject(error),
+      });
+    });
+  }
+
+  /** Keeps every connection busy while `more` holds, and answers with requests a second. */
+  async flood(shot: () => Shot, more: (sent: number, ms: number) => boolean): Promise<number> {
+    const start = performance.now();
+    let sent = 0;
+    await Promise.all(Array.from({ length: this.connections }, async () => {
+      while (more(sent, performance.now() - start)) {
+        sent++;
+        await this.send(shot());
+      }
+    }));
+    return perSecond(sent, start);
+  }
+
+  /** Sends on a schedule, whether or not earlier requests have been answered. */
+  async pace(shot: () => Shot, count: number, rate: number): Promise<void> {
+    const start = performance.now();
+    const sends: Promise<void>[] = [];
+    for (let index = 0; index < count; index++) {
+      await sleep(Math.max(0, start + index * 1000 / rate - performance.now()));
+      sends.push(this.send(shot()));
+    }
+    await Promise.all(sends);
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.#pool.destroy();
+  }
+}
+
+/** Receives on any path, counts events, and insists that each path's come in order. */
+export class Sink {
+  received = 0;
+  /** From being made to arriving, in milliseconds. Kept only while this is a list. */
+  latencies: number[] | null = null;
+  readonly #server: Deno.HttpServer<Deno.NetAddr>;
+  readonly #sequences = new Map<string, number>();
+  #fault: Error | undefined;
+
+  constructor(delayMs = 0) {
+    this.#server = Deno.serve(
+      { hostname: "127.0.0.1", port: 0, onListen: () => {} },
+      async (request) => {
+        const { url } = request;
+        const body = await request.json().catch(() => ({ events: [] }));
+        for (const { sequence, data } of body.events ?? [body]) {
+          const expected = (this.#sequences.get(url) ?? 0) + 1;
+          if ((sequence ?? expected) !== expected) {
+            this.#fault ??= new Error(
+              `${url} got #${sequence}, not #${expected}`,
+            );
+          }
+          this.#sequences.set(url, expected);
+          this.latencies?.push(performance.now() - data.made / 1000);
+          this.received++;
+        }
+        if (delayMs > 0) await sleep(delayMs);
+        return new Response(null, { status: 204 });
+      },
+    );
+  }
+
+  endpoints(count: number): string[] {
+    return Array.from(
+      { length: count },
+      (_, index) => `http://127.0.0.1:${this.#server.addr.port}/${index}`,
+    );
+  }
+
+  async until(count: number): Promise<void> {
+    for (
+      let seen = this.received, since = performance.now();
+      this.received < count && !this.#fault;
+      await sleep(2)
+    ) {
+      if (this.received > seen) [seen, since] = [this.received, performance.now()];
+      if (performance.now() - since > STALL_MS) {
+        throw new Error(`Deliveries stalled at ${seen} of ${count}.`);
+      }
+    }
+    if (this.#fault) throw this.#fault;
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.#server.shutdown();
+  }
+}
+
+export function perSecond(count: number, since: number): number {
+  return count * 1000 / (performance.now() - since);
+}
+
+export function percentile(values: number[], part: number): number {
+  return values.toSorted((a, b) =>
+    a - b
+  )[Math.min(values.length - 1, Math.floor(values.length * part))]!;
+}
