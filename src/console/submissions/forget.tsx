@@ -94,7 +94,7 @@ function Result(
       {mentions.length > 0 && (
         <Card
           title="Mentioned by others"
-          lead="Someone else sent these, so they are not erased. Open each to decide."
+          lead="These have the address, but not as their sender, so they are not erased. Open each to decide."
         >
           <Receipts visit={visit} rows={mentions} />
         </Card>

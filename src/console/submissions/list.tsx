@@ -56,9 +56,10 @@ async function sendAllAgain(visit: Visit): Promise<Flash | string> {
     visit.site.id,
   );
   const queued = `${count(requeued, "delivery", "deliveries")} will be sent again.`;
-  return skipped === 0
-    ? queued
-    : { tone: "bad", text: `${queued} ${skipped} cannot be; each says why.` };
+  return skipped === 0 ? queued : {
+    tone: "bad",
+    text: `${queued} ${skipped} cannot go: paused, removed, expired or over the daily limit.`,
+  };
 }
 
 async function showPage(visit: Visit): Promise<Response> {

@@ -1,8 +1,9 @@
 import { stringify } from "csv-stringify/sync";
 import { z } from "zod";
 import { toBytes } from "../../platform/bytes.ts";
-import { isoTime } from "../../platform/clock.ts";
+import { DAY, isoTime } from "../../platform/clock.ts";
 import { queryInstant } from "../../platform/http/validation.ts";
+import { errorFields } from "../../platform/log.ts";
 import type { Platform } from "../../platform/platform.ts";
 import { locale, slug } from "../definitions/page.ts";
 import { type Answer, type Content, publicContent } from "./content.ts";
@@ -11,23 +12,39 @@ import { openEach } from "./scan.ts";
 
 export const EXPORT_TYPES = { csv: "text/csv", jsonl: "application/x-ndjson" } as const;
 
+/** A time, or a date that stands for the moment `offset` after its start in UTC. */
+function timeOrDate(offset: number): z.ZodType<number> {
+  return z.preprocess(
+    (text) => z.iso.date().safeParse(text).success ? isoTime(Date.parse(`${text}`) + offset) : text,
+    queryInstant,
+  );
+}
+
 export const exportQuery = z.strictObject({
   format: z.enum(["csv", "jsonl"]).default("csv"),
   page: slug.optional(),
   section: slug.optional(),
   locale: locale.optional(),
-  since: queryInstant.optional().describe("Received at this time or later."),
-  until: queryInstant.optional().describe("Received before this time."),
+  since: timeOrDate(0).optional().describe("Received at this time or later. A date is a UTC day."),
+  until: timeOrDate(DAY).optional().describe(
+    "Received before this time, or by the end of this date.",
+  ),
   delimiter: z.enum(["comma", "semicolon"]).default("comma")
     .describe("Excel expects semicolons in countries that write decimals with a comma."),
+}).refine(({ since = -Infinity, until = Infinity }) => since < until, {
+  path: ["until"],
+  error: "The end must come after the start",
 });
 export type ExportQuery = z.output<typeof exportQuery>;
 
-type Parts = Pick<Platform, "store" | "sealer" | "clock">;
+type Parts = Pick<Platform, "store" | "sealer" | "clock" | "log">;
 type Rows = () => AsyncIterable<{ receipt: Receipt; content: Content }>;
 
 /** No field's name starts with an underscore, so none can collide with these. */
 const OWN_COLUMNS = ["_receipt", "_received_at", "_page", "_section", "_locale", "_consent"];
+
+/** Excel reads these as numbers, and drops the leading zero or shows them as 1.1E+12. */
+const FRAGILE_DIGITS = /^(0\d+|\d{12,})$/;
 
 /** The submissions that are still kept and not held, oldest first, written as they are read. */
 export async function exportResponse(
@@ -48,7 +65,7 @@ export async function exportResponse(
     }
   };
   const lines = format === "csv" ? csvLines(rows, await columnsOf(rows), query) : jsonLines(rows);
-  return new Response(ReadableStream.from(lines), {
+  return new Response(ReadableStream.from(loggingFailure(parts, site, lines)), {
     headers: {
       "content-type": `${EXPORT_TYPES[format]}; charset=utf-8`,
       "content-disposition": `attachment; filename="${site}-submissions.${format}"`,
@@ -56,6 +73,20 @@ export async function exportResponse(
       "cache-control": "private, no-store",
     },
   });
+}
+
+/** The status has gone out by then, so the error goes on to break the connection. */
+async function* loggingFailure(
+  { log }: Parts,
+  site: string,
+  lines: AsyncIterable<Uint8Array>,
+): AsyncIterable<Uint8Array> {
+  try {
+    yield* lines;
+  } catch (error) {
+    log.error("an export broke off", { site, ...errorFields(error) });
+    throw error;
+  }
 }
 
 /** Forms change over time, so the columns take a pass of their own. */
@@ -76,12 +107,15 @@ async function* csvLines(
     quoted_string: true,
     escape_formulas: true,
   };
+  const known = new Set(columns);
   // Without the byte order mark, Excel reads the file in the computer's legacy code page.
   yield toBytes(stringify([[...OWN_COLUMNS, ...columns]], { ...options, bom: true }));
   for await (
     const { receipt: { id, receivedAt, page, section, locale }, content: { answers, consent } }
       of rows()
   ) {
+    // One that was released or stored since the columns were chosen is left out, not cut short.
+    if (answers.some(({ name }) => !known.has(name))) continue;
     const cells = new Map(answers.map(({ name, value }) => [name, cellOf(value)]));
     const own = [id, isoTime(receivedAt), page, section, locale, cellOf(consent)];
     yield toBytes(stringify([[...own, ...columns.map((name) => cells.get(name) ?? "")]], options));
@@ -90,7 +124,8 @@ async function* csvLines(
 
 function cellOf(value: Answer["value"]): string {
   if (typeof value === "boolean") return value ? "Yes" : "No";
-  return typeof value === "string" ? value : value.map(({ name }) => name).join(", ");
+  const text = typeof value === "string" ? value : value.map(({ name }) => name).join(", ");
+  return FRAGILE_DIGITS.test(text) ? `'${text}` : text;
 }
 
 async function* jsonLines(rows: Rows): AsyncIterable<Uint8Array> {

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { isoTime } from "../../platform/clock.ts";
 import { timestamp } from "../../platform/http/validation.ts";
-import { emailAddress, normalEmail } from "../../platform/mail/address.ts";
+import { emailAddress, normalEmail, wireAddress } from "../../platform/mail/address.ts";
 import type { Platform } from "../../platform/platform.ts";
 import type { Vault } from "../attachments/vault.ts";
 import { type Content, readTargets } from "./content.ts";
@@ -48,20 +48,33 @@ export async function forget(
   { email, dry_run }: ForgetInput,
 ): Promise<ForgetView> {
   const result: ForgetView = { dry_run, receipts: [], destinations: [], mentions: [] };
+  const mention = mentionOf(email);
+  const sent: Receipt[] = [];
   for (const site of sites) {
     for await (const { receipt, content } of openEach(parts, site, {}, () => true)) {
       if (content === null) continue;
-      const { id, receivedAt, held } = receipt;
-      const summary = { id, site, received_at: isoTime(receivedAt), held: held !== null };
-      if (isSentBy(content, receipt, email)) {
-        // As it was at the erasure itself, so that a send claimed a moment before is listed too.
-        const last = dry_run ? receipt : await erase(parts, site, id);
-        result.receipts.push(summary);
-        result.destinations.push(...copiesOf(parts, last?.kept ? last : receipt));
-      } else if (searchableText(content).includes(folded(email))) result.mentions.push(summary);
+      if (isSentBy(content, receipt, email)) sent.push(receipt);
+      else if (mention.test(searchableText(content))) result.mentions.push(summaryOf(receipt));
     }
   }
+  // Only after the long search, whose failure would lose the copies of what was already erased.
+  for (const receipt of sent) {
+    // As it was at the erasure itself, so that a send claimed a moment before is listed too.
+    const last = dry_run ? receipt : await erase(parts, receipt.site, receipt.id);
+    result.receipts.push(summaryOf(receipt));
+    result.destinations.push(...copiesOf(parts, last?.kept ? last : receipt));
+  }
   return result;
+}
+
+function summaryOf({ id, site, receivedAt, held }: Receipt): z.output<typeof found> {
+  return { id, site, received_at: isoTime(receivedAt), held: held !== null };
+}
+
+/** The address with either spelling of its domain, but not as a part of a longer one. */
+function mentionOf(email: string): RegExp {
+  const spellings = [folded(email), wireAddress(email)].map((text) => RegExp.escape(text));
+  return new RegExp(`(?<![a-z0-9][._+-]?)(${spellings.join("|")})(?![.-]?[a-z0-9])`);
 }
 
 /** The sender is the first email field, or whoever was acknowledged. A later one may be a referee's. */
@@ -70,8 +83,8 @@ function isSentBy(
   { deliveries }: Receipt,
   email: string,
 ): boolean {
-  const addresses = answers.filter(({ type, value }) => type === "email" && value !== "");
-  if (addresses.length === 0) {
+  const first = answers.find(({ type }) => type === "email");
+  if (first === undefined) {
     return answers.some(({ type, value }) =>
       type === "text" && normalEmail(String(value)) === email
     );
@@ -79,7 +92,7 @@ function isSentBy(
   const acknowledged = deliveries.flatMap(({ id, acknowledgement }) =>
     acknowledgement ? [snapshots[id]] : []
   );
-  return addresses[0]!.value === email ||
+  return first.value === email ||
     acknowledged.some((to) => to?.channel === "email" && to.address === email);
 }
 

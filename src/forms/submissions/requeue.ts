@@ -21,6 +21,9 @@ import {
 
 type Parts = Pick<Platform, "store" | "sealer" | "clock" | "newId">;
 
+/** Commits that are made together share one wait for the disk. */
+const REQUEUES_AT_ONCE = 50;
+
 /** Queues one failed delivery again, and answers with its receipt. */
 export function retryDelivery(
   parts: Parts,
@@ -49,30 +52,38 @@ export async function retryUndelivered(
   parts: Parts,
   site: string,
 ): Promise<{ requeued: number; skipped: number }> {
-  const { store, clock } = parts;
+  const { store } = parts;
   const ids = new Set<string>();
   for await (const { key } of store.scan(undeliveredPrefix(site))) ids.add(key.at(-1) as string);
   // A delivery that a pause has ended stays in the agenda until it falls due.
   for await (const { subject: [id] } of deliveryAgenda(site).dueBy(store, Infinity)) ids.add(id);
   const tally = { requeued: 0, skipped: 0 };
-  for (const id of ids) {
-    const outcomes = await store.transact(async (transaction) => {
-      const before = (await transaction.read<Receipt>(receiptKey(site, id)))!;
-      const settings = await readSettings(parts, site, transaction);
-      const failed = before.deliveries.filter((each) =>
-        asItStands(each, before, settings, clock.now()).status === "undelivered" &&
-        !isClaimed(each, clock.now())
-      );
-      const outcomes = await Promise.all(
-        failed.map((each) => requeued(parts, transaction, before, each, settings)),
-      );
-      const queued = outcomes.filter(({ status }) => status === "pending");
-      if (queued.length > 0) saveReceipt(transaction, before, queued.reduce(withDelivery, before));
-      return outcomes;
-    });
-    for (const { status } of outcomes) tally[status === "pending" ? "requeued" : "skipped"]++;
+  for (const waiting = [...ids]; waiting.length > 0;) {
+    const batch = waiting.splice(0, REQUEUES_AT_ONCE);
+    const outcomes = await Promise.all(batch.map((id) => retryUndeliveredOf(parts, site, id)));
+    for (const { status } of outcomes.flat()) {
+      tally[status === "pending" ? "requeued" : "skipped"]++;
+    }
   }
   return tally;
+}
+
+function retryUndeliveredOf(parts: Parts, site: string, id: string): Promise<FormDelivery[]> {
+  const { store, clock } = parts;
+  return store.transact(async (transaction) => {
+    const before = (await transaction.read<Receipt>(receiptKey(site, id)))!;
+    const settings = await readSettings(parts, site, transaction);
+    const failed = before.deliveries.filter((each) =>
+      asItStands(each, before, settings, clock.now()).status === "undelivered" &&
+      !isClaimed(each, clock.now())
+    );
+    const outcomes = await Promise.all(
+      failed.map((each) => requeued(parts, transaction, before, each, settings)),
+    );
+    const queued = outcomes.filter(({ status }) => status === "pending");
+    if (queued.length > 0) saveReceipt(transaction, before, queued.reduce(withDelivery, before));
+    return outcomes;
+  });
 }
 
 /** Gives a held submission the deliveries that the settings now owe it. Doing so twice changes nothing. */

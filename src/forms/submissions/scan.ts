@@ -1,4 +1,4 @@
-import { DAY } from "../../platform/clock.ts";
+import { DAY, MINUTE } from "../../platform/clock.ts";
 import { ulidFloor } from "../../platform/ids.ts";
 import type { Platform } from "../../platform/platform.ts";
 import { justAfter } from "../../platform/store/store.ts";
@@ -8,6 +8,9 @@ import { readable, type Receipt, receiptsPrefix } from "./receipt.ts";
 
 /** Bounds the values in memory at once. */
 const RECEIPTS_PER_READ = 50;
+
+/** An id's time can differ a little from its receipt's, which is the one that counts. */
+const ID_DRIFT = MINUTE;
 
 type Parts = Pick<Platform, "store" | "sealer" | "clock">;
 
@@ -23,7 +26,7 @@ export interface Span {
 
 export interface Opened {
   receipt: Receipt;
-  /** Null when it is erased or expired, or `wanted` passed it over. */
+  /** Null when it is erased or expired, outside the span, or `wanted` passed it over. */
   content: Content | null;
 }
 
@@ -35,11 +38,11 @@ export async function* openEach(
   wanted: (receipt: Receipt) => boolean,
 ): AsyncIterable<Opened> {
   const { store, clock } = parts;
-  const { newestFirst: reverse, after } = span;
+  const { newestFirst: reverse, after, since = 0, until = Infinity } = span;
   const idAt = (time: number): string => `sub_${ulidFloor(time)}`;
   // Older receipts have no values left.
-  const low = idAt(Math.max(span.since ?? 0, clock.now() - MAX_RETENTION_DAYS * DAY));
-  const high = span.until === undefined ? "sub_g" : idAt(span.until);
+  const low = idAt(Math.max(since, clock.now() - MAX_RETENTION_DAYS * DAY) - ID_DRIFT);
+  const high = until === Infinity ? "sub_g" : idAt(until + ID_DRIFT);
   for (let last = after;;) {
     const from = !reverse && last && last >= low ? justAfter([last]) : [low];
     const before = reverse && last && last < high ? last : high;
@@ -51,7 +54,8 @@ export async function* openEach(
       limit: RECEIPTS_PER_READ,
     });
     yield* await Promise.all(entries.map(async ({ value: receipt }) => {
-      const kept = wanted(receipt) ? readable(receipt, clock.now()) : null;
+      const within = receipt.receivedAt >= since && receipt.receivedAt < until;
+      const kept = within && wanted(receipt) ? readable(receipt, clock.now()) : null;
       return { receipt, content: kept && await readContent(parts, receipt, kept) };
     }));
     if (entries.length < RECEIPTS_PER_READ) return;
