@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { KIB, toBytes, toText } from "../platform/bytes.ts";
+import { KIB } from "../platform/bytes.ts";
 import { invalidField } from "../platform/errors.ts";
 
 export type CustomHeaders = [name: string, value: string][];
@@ -65,12 +65,11 @@ export function reviseHeaders(
 }
 
 /** Some receivers echo the request, and their answers are stored and shown. */
-export function withoutHeaderValues(answer: Uint8Array, headers: CustomHeaders): Uint8Array {
-  if (headers.length === 0) return answer;
-  const secrets = headers.flatMap(([, value]) => [value, ...value.split(" ")]).filter((
-    { length },
-  ) => length >= SHORTEST_HIDDEN);
-  return toBytes(
-    secrets.reduce((text, secret) => text.replaceAll(secret, "[hidden]"), toText(answer)),
-  );
+export function withoutHeaderValues(answer: string, headers: CustomHeaders): string {
+  return headers
+    .flatMap(([, value]) => [value, ...value.split(" ")])
+    .filter(({ length }) => length >= SHORTEST_HIDDEN)
+    // Longest first, or a value that begins another would leave the other's end in view.
+    .sort((a, b) => b.length - a.length)
+    .reduce((text, secret) => text.replaceAll(secret, "[hidden]"), answer);
 }

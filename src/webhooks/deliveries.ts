@@ -155,19 +155,28 @@ export class Deliveries {
       new ApiError(409, "webhooks.not_redeliverable", message);
     if (isTest(delivery)) throw refuse("A test is not kept. Send a new one.");
     const members = membersOf(delivery);
-    if (members.length > webhook.batchSize) {
-      throw refuse(
-        "This batch is larger than the webhook's batch_size is now. Replay its events instead.",
-      );
-    }
     const kept = await Promise.all(
       members.map(([position]) => eventLog.at(webhook.orgId, position)),
     );
     const events = kept.filter((event) => event !== null);
     if (events.length === 0) throw refuse("This event has expired.");
     const types = await catalog.of(webhook.orgId);
-    if (events.some((event) => selects(webhook, event, types))) return;
-    throw refuse("The webhook's events, filter or access no longer include this event.");
+    const wanted = events.filter((event) => selects(webhook, event, types));
+    if (wanted.length === 0) {
+      throw refuse("The webhook's events, filter or access no longer include this event.");
+    }
+    // The line splits the batch that blocks it as needed.
+    if (delivery.status === "pending" || delivery.status === "retrying") return;
+    const packet = new Packet(webhook);
+    const sequences = new Map(members);
+    for (const event of wanted) {
+      const data = await eventLog.data(event);
+      if (data === null || packet.add(event, data, sequences.get(event.position)!)) continue;
+      throw refuse(
+        "With the webhook's batch_size and payload as they are now, this batch does not fit " +
+          "one request. Replay its events instead.",
+      );
+    }
   }
 }
 

@@ -56,7 +56,12 @@ export const deliveryView = z.object({
   event_id: z.string().nullable().describe("Of a batch, its first event's."),
   event_type: z.string().nullable(),
   sequence: z.int(),
-  batch: z.object({ id: z.string(), size: z.int(), last_sequence: z.int() }).nullable(),
+  batch: z.object({
+    id: z.string().describe("Its `webhook-id`."),
+    size: z.int(),
+    last_sequence: z.int(),
+    sequences: z.array(z.int()).describe("Not consecutive once it has lost an event."),
+  }).nullable(),
   test: z.boolean(),
   status: z.enum(DELIVERY_STATUSES),
   created_at: timestamp,

@@ -1,4 +1,5 @@
 import type { Org } from "../access/orgs.ts";
+import { toBytes, toText } from "../platform/bytes.ts";
 import type { Answer } from "../platform/outbound/client.ts";
 import type { Platform } from "../platform/platform.ts";
 import { withoutHeaderValues } from "./custom_headers.ts";
@@ -23,6 +24,9 @@ export async function send(
   const started = clock.now();
   const headers = { ...Object.fromEntries(custom), ...signedHeaders(id, body, secrets, started) };
   const answer = await outbound.post({ url, headers, body, privateNetworks, mayResend });
-  if (!answer.failure) answer.body = withoutHeaderValues(answer.body, custom);
+  if (!answer.failure && custom.length > 0) {
+    answer.body = toBytes(withoutHeaderValues(toText(answer.body), custom));
+    answer.location &&= withoutHeaderValues(answer.location, custom);
+  }
   return { answer, attempt: attemptOf(answer, started, clock.now()) };
 }

@@ -22,6 +22,7 @@ export function viewDelivery(delivery: Delivery): DeliveryView {
         id: batchId(delivery.id, members),
         size: members.length,
         last_sequence: members.at(-1)![1],
+        sequences: members.map(([, sequence]) => sequence),
       }
       : null,
     test: isTest(delivery),

@@ -51,7 +51,7 @@ export const webhookActionScreens: Screen[] = [
       validate(replayInput, { since }),
     );
     if (replay === null) {
-      return "There is nothing to replay: the webhook has not come past that time.";
+      return "There is nothing to replay: the webhook has passed no event since that time.";
     }
     return status === "active"
       ? "The replay has begun."

@@ -56,7 +56,7 @@ export function DeliveryRow(
             </Action>
           )}
         </div>
-        {delivery.batch && (
+        {delivery.batch && delivery.event_id && (
           <p class="muted">
             That is its first event. The batch is <span class="mono">{delivery.batch.id}</span>.
           </p>

@@ -1,5 +1,5 @@
 import { type EventType, objectOf } from "../../events/catalog/event_type.ts";
-import type { ApiError } from "../../platform/errors.ts";
+import { type ApiError, invalidField } from "../../platform/errors.ts";
 import type { Html } from "../../platform/http/html.ts";
 import { validate } from "../../platform/http/validation.ts";
 import { type SavedWebhookView, webhookInput, type WebhookView } from "../../webhooks/schemas.ts";
@@ -57,10 +57,14 @@ function savedValues(webhook: WebhookView): Values {
 }
 
 function headersIn(text: string): Record<string, string> {
-  const lines = text.split("\n").filter((line) => line.trim() !== "").map((line) =>
-    line.split(":")
-  );
-  return Object.fromEntries(lines.map(([name = "", ...value]) => [name.trim(), value.join(":")]));
+  const headers = new Map<string, string>();
+  for (const line of text.split("\n").filter((line) => line.trim() !== "")) {
+    const [typed = "", ...value] = line.split(":");
+    const name = typed.trim();
+    if (headers.has(name)) throw invalidField("headers", "duplicate", `${name} is listed twice.`);
+    headers.set(name, value.join(":"));
+  }
+  return Object.fromEntries(headers);
 }
 
 function valuesOf(posted: Posted): Values {
@@ -223,7 +227,7 @@ async function show(
                   rows={3}
                   value={values.headers}
                   placeholder="Authorization: Bearer …"
-                  hint="One to a line. A saved value is never shown: leave the name alone to keep it."
+                  hint="One Name: value to a line. A saved value is never shown: leave the name alone to keep it."
                 />
               </div>
             </details>

@@ -92,7 +92,13 @@ export function explain(attempt: AttemptView): string {
   return `${outcomeOf(attempt)}. ${adviceFor(attempt.status ?? attempt.error as Failure)}`;
 }
 
-/** `#4`, or `#4–9` for a batch. */
+/** `#4`; for a batch `#4–9`, or `#4–6, 9` once it has lost some. */
 export function numbersOf({ sequence, batch }: DeliveryView): string {
-  return batch && batch.size > 1 ? `#${sequence}–${batch.last_sequence}` : `#${sequence}`;
+  const runs: [first: number, last: number][] = [];
+  for (const number of batch?.sequences ?? [sequence]) {
+    const run = runs.at(-1);
+    if (run?.[1] === number - 1) run[1] = number;
+    else runs.push([number, number]);
+  }
+  return `#${runs.map(([first, last]) => first === last ? first : `${first}–${last}`).join(", ")}`;
 }

@@ -9,7 +9,7 @@ import { ulidTime } from "../../platform/ids.ts";
 import { isSuccess } from "../../platform/outbound/client.ts";
 import type { Platform } from "../../platform/platform.ts";
 import type { Entry } from "../../platform/store/store.ts";
-import { Worker } from "../../platform/worker.ts";
+import { earliest, Worker } from "../../platform/worker.ts";
 import { send, type Sent } from "../send.ts";
 import {
   laneAgenda,
@@ -151,7 +151,10 @@ export class Lane {
   ): number | null {
     if (this.#stopping || line.unfinished || lane.unannounced) return now;
     if (org.plan.webhooks) {
-      return pacedUntil ?? (isActive ? lane.retryAt : lane.current?.expiresAt ?? null);
+      const { current, retryAt } = lane;
+      // Until the lane splits a batch whose first event has expired, all of it is listed as expired.
+      const expiry = current && (!isActive || current.members) ? current.expiresAt : null;
+      return earliest(pacedUntil ?? (isActive ? retryAt : null), expiry);
     }
     // A change of plan wakes lanes only on the node that made it.
     return Math.floor(now / MINUTE + 1) * MINUTE;

@@ -29,15 +29,15 @@ export class Line {
   /** Holds in any status, so that a stopped webhook keeps nothing of an event past its time. */
   async dropExpired(now: number): Promise<void> {
     const { ledger } = this;
-    const { current, queued } = ledger.lane;
+    const { current, queued, retryAt } = ledger.lane;
     if (current === null || current.expiresAt > now) return;
     const through = Math.max(current.position, await this.reader.expiredThrough());
     const members = membersOf(current);
     ledger.expire(withMembers(current, members.filter(([position]) => position <= through)));
-    ledger.update({
-      current: null,
-      queued: [...members.filter(([position]) => position > through), ...queued],
-    });
+    const rest = members.filter(([position]) => position > through);
+    ledger.update({ current: null, queued: [...rest, ...queued] });
+    // Or a batch whose events expire one by one would use up its ten attempts in moments.
+    if (rest.length > 0) ledger.update({ retryAt });
   }
 
   /** As much of a delivery as may still go out, under the webhook as it is now. */
@@ -66,7 +66,8 @@ export class Line {
     }
     const packet = new Packet<StoredEvent>(this.webhook);
     if (ledger.lane.queued.length > 0) await this.#takeQueued(packet, current);
-    if (ledger.lane.queued.length === 0) await this.#takeFromLog(packet);
+    // What is left of a batch is not topped up: during a replay it could then hold an event twice.
+    if (packet.first === undefined) await this.#takeFromLog(packet);
     if (packet.first === undefined) return null;
     // A delivery's history stays with its first event.
     const basis = current?.sequence === packet.members[0]![1] ? current : ledger.open(packet.first);
@@ -100,6 +101,8 @@ export class Line {
     if (withheld.length === 0) return;
     const record = await recordOf(withheld);
     ledger.save({ ...record, status: "withheld" });
+    // Once redelivered it would stop the purge of a run that it lies in.
+    ledger.update({ runExpiresAt: 0 });
     if (record.id === earlier?.id) ledger.update(LINE_CLEARED);
   }
 

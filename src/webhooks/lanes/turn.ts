@@ -3,7 +3,7 @@ import { SECOND } from "../../platform/clock.ts";
 import { isSuccess } from "../../platform/outbound/client.ts";
 import type { Platform } from "../../platform/platform.ts";
 import { countDaily } from "../../platform/store/daily_counts.ts";
-import { deliveredSeries, failedSeries, withAttempt } from "../delivery.ts";
+import { deliveredSeries, failedSeries, membersOf, withAttempt } from "../delivery.ts";
 import { selects } from "../selection.ts";
 import type { Sent } from "../send.ts";
 import { AT_ONCE, laneAgenda, type Webhook } from "../webhook.ts";
@@ -45,7 +45,10 @@ export class Turn {
     const { ledger, webhook: { orgId, requests }, parts: { clock, random } } = this;
     const succeeded = isSuccess(answer);
     const delivery = withAttempt(before, ticket ? { ...attempt, redelivery: true } : attempt);
-    if (succeeded) delivery.status = "delivered";
+    // A redelivery of part of a batch leaves the rest as the gap that it was.
+    if (succeeded && packet.members.length === membersOf(before).length) {
+      delivery.status = "delivered";
+    }
     if (succeeded) {
       countDaily(ledger.transaction, deliveredSeries(orgId), clock.now(), packet.members.length);
     } else countDaily(ledger.transaction, failedSeries(orgId), clock.now());
@@ -72,18 +75,22 @@ export class Turn {
 
   /** A redelivery was asked for by hand, so like a test it goes out in any status. */
   async nextJob(): Promise<Job | null> {
-    const { maxPerSecond } = this.webhook;
-    const allowedAt = maxPerSecond
-      ? this.ledger.lane.lastSentAt + Math.ceil(SECOND / maxPerSecond)
-      : 0;
-    if (allowedAt > this.parts.clock.now()) {
-      this.pacedUntil = allowedAt;
-      return null;
-    }
+    this.pacedUntil = this.#pace();
+    if (this.pacedUntil !== null) return null;
     const job = await this.#nextRedelivery();
     if (job || !this.isActive) return job;
     const parcel = await this.line.front();
     return (this.ledger.lane.retryAt ?? 0) > this.parts.clock.now() ? null : parcel;
+  }
+
+  #pace(): number | null {
+    const { ledger, webhook: { maxPerSecond } } = this;
+    if (maxPerSecond === null) return null;
+    const now = this.parts.clock.now();
+    // A clock that was set back costs one interval, not the whole difference.
+    if (ledger.lane.lastSentAt > now) ledger.update({ lastSentAt: now });
+    const allowedAt = ledger.lane.lastSentAt + Math.ceil(SECOND / maxPerSecond);
+    return allowedAt > now ? allowedAt : null;
   }
 
   async #nextRedelivery(): Promise<Job | null> {
@@ -95,8 +102,9 @@ export class Turn {
         const { packet, whole } = await this.line.repack(delivery);
         const blocksLine = delivery === ledger.lane.current;
         if (whole || (packet.first && !blocksLine)) return { delivery, packet, ticket };
-        // Part of it must not pass for all of it. The line makes it up anew and tries that now.
-        if (blocksLine) ledger.update({ retryAt: null });
+        // Part of it must not pass for all of it, so the line makes it up anew.
+        const remade = packet.first && await this.line.front();
+        if (remade) return { ...remade, ticket };
       }
       this.#useTicket(ticket);
     }
