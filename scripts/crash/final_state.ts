@@ -1,0 +1,87 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Content, Receipt } from "./checker/history.ts";
+import { type ApiEvent, seen } from "./publishers.ts";
+import { digestOf } from "./random.ts";
+import type { Stage } from "./stage.ts";
+import type { Subscriber } from "./subscribers.ts";
+import { type ApiSubmission, retryIsBlocked, SUBMISSIONS } from "./visitors.ts";
+
+/** Draining ends when nothing has moved for this long. */
+const STANDSTILL_MS = 15_000;
+const READERS = 8;
+
+export async function drainWebhooks(stage: Stage, subscribers: Subscriber[]): Promise<void> {
+  await Promise.all(subscribers.map(async (subscriber) => {
+    const { requests } = subscriber.webhook;
+    const reached = (): number => requests.at(-1)?.events.at(-1)?.sequence ?? 0;
+    for (let before = -1; subscriber.isBehind && reached() > before;) {
+      before = reached();
+      await stage.waitFor(() => !subscriber.isBehind, STANDSTILL_MS);
+    }
+  }));
+}
+
+export async function readFeed(stage: Stage): Promise<void> {
+  for await (const event of list<ApiEvent>(stage, "/v1/webhook-events")) {
+    stage.history.feed.push(seen(event));
+  }
+}
+
+export async function readReceipts(stage: Stage): Promise<void> {
+  const listed = (await Array.fromAsync(list<{ id: string }>(stage, SUBMISSIONS))).values();
+  let movedAt = performance.now();
+
+  /** Retries what has failed, until each delivery has ended or is held by a claim. */
+  async function settle(id: string): Promise<Receipt> {
+    while (true) {
+      const submission = await stage.read<ApiSubmission>(`${SUBMISSIONS}/${id}`);
+      const deliveries = await Promise.all(submission.deliveries.map(async (delivery) => {
+        const { channel, status } = delivery;
+        const claimed = isOwed(status) && await retryIsBlocked(stage, id, delivery.id);
+        return { channel, status, claimed };
+      }));
+      const settled = deliveries.every(({ status, claimed }) => claimed || !isOwed(status));
+      if (settled) movedAt = performance.now();
+      if (settled || performance.now() - movedAt > STANDSTILL_MS) {
+        return { id, deliveries, content: await download(stage, id, submission) };
+      }
+      // Longer than a send takes, so that the claims seen next are those that kills left behind.
+      await sleep(300);
+    }
+  }
+
+  await Promise.all(Array.from({ length: READERS }, async () => {
+    for (const { id } of listed) stage.history.receipts.push(await settle(id));
+  }));
+}
+
+export function isOwed(status: string): boolean {
+  return status === "pending" || status === "retrying";
+}
+
+async function download(
+  stage: Stage,
+  receipt: string,
+  { values, attachments }: ApiSubmission,
+): Promise<Content | null> {
+  if (values === null) return null;
+  const files = await Promise.all((attachments?.files ?? []).map(async ({ id, name }) => {
+    const path = `${SUBMISSIONS}/${receipt}/attachments/${id}`;
+    // The digest of a refusal is not the file's, so the checker names the file.
+    const { bytes } = await stage.insist(path, stage.asOwner("GET"), [200, 404, 500, 503]);
+    return { name, digest: digestOf(bytes) };
+  }));
+  return { message: values.message, files };
+}
+
+async function* list<Item>(stage: Stage, path: string): AsyncGenerator<Item> {
+  const query = new URLSearchParams({ limit: "1000" });
+  while (true) {
+    const page = await stage.read<{ data: Item[]; next_cursor: string; has_more: boolean }>(
+      `${path}?${query}`,
+    );
+    yield* page.data;
+    if (!page.has_more) return;
+    query.set("after", page.next_cursor);
+  }
+}

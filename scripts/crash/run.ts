@@ -1,0 +1,69 @@
+import { ServerProcess } from "../support/server.ts";
+import type { History } from "./checker/history.ts";
+import { startFaultyMailServer, startFaultyReceiver } from "./faulty_servers.ts";
+import { drainWebhooks, readFeed, readReceipts } from "./final_state.ts";
+import { keepKilling } from "./killer.ts";
+import { startPublishers } from "./publishers.ts";
+import { Stage } from "./stage.ts";
+import { Subscriber } from "./subscribers.ts";
+import { openForm, startVisitors } from "./visitors.ts";
+
+const FORM_FAULT_RATE = 0.15;
+
+export interface Plan {
+  seed: number;
+  kills: number;
+  /** At least this many are published. */
+  events: number;
+}
+
+/** Plays one run. If it breaks down, the history so far is given, with the cause in `surprises`. */
+export async function run({ seed, kills, events }: Plan): Promise<History> {
+  const stage = new Stage(seed);
+  const { history } = stage;
+  using stack = new DisposableStack();
+  const mailServer = stack.use(
+    await startFaultyMailServer(stage, FORM_FAULT_RATE, (text, arrival) => {
+      const receipt = /^Receipt ([^,]+),/m.exec(text)?.[1] ?? "";
+      const message = /^Message: (.*)$/m.exec(text)?.[1] ?? "";
+      history.formSends.push({ ...arrival, channel: "email", receipt, message });
+    }),
+  );
+  const formReceiver = stack.use(
+    await startFaultyReceiver(stage, "form receiver", FORM_FAULT_RATE, (text, arrival) => {
+      const { receipt, values: { message } } = JSON.parse(text);
+      history.formSends.push({ ...arrival, channel: "webhook", receipt, message });
+    }),
+  );
+
+  history.lives.push({ startedAt: performance.now(), endedAt: Infinity, killed: false });
+  await using server = await ServerProcess.start({
+    env: { SMTP_URL: mailServer.url, MAIL_FROM: "postern@example.com" },
+  });
+  stage.server = { url: server.url, key: server.key };
+  stage.open = true;
+  const subscribers = await Subscriber.startAll(stage, stack);
+  await openForm(stage, formReceiver.url);
+
+  function breakDown(error: unknown): void {
+    if (!stage.over) history.surprises.push(String(error));
+    stage.over = true;
+  }
+
+  const nudging = subscribers.map((subscriber) => subscriber.keepNudging());
+  const writers = [...startPublishers(stage, events), ...startVisitors(stage)]
+    .map((writer) => writer.catch(breakDown));
+  await keepKilling(stage, server, subscribers, kills).catch(breakDown);
+
+  stage.writing = stage.faulty = false;
+  for (const each of [mailServer, formReceiver, ...subscribers.map(({ receiver }) => receiver)]) {
+    each.release();
+  }
+  await Promise.all(writers);
+  await Promise.all([drainWebhooks(stage, subscribers), readFeed(stage), readReceipts(stage)])
+    .catch(breakDown);
+  stage.over = true;
+  await Promise.all(nudging);
+  history.lives.at(-1)!.endedAt = performance.now();
+  return history;
+}
