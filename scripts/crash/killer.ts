@@ -5,7 +5,8 @@ import type { Stage } from "./stage.ts";
 import type { Subscriber } from "./subscribers.ts";
 
 const KILLED = 137;
-const LONGEST_LIFE_MS = 1_400;
+const LONGEST_LIFE_MS = 1_200;
+const LONGEST_WARM_UP_MS = 3_000;
 const QUIET_START_EVERY = 4;
 /** Lets the receivers take up the dead process's last connections before the next life begins. */
 const SETTLE_MS = 20;
@@ -18,7 +19,7 @@ export async function keepKilling(
   kills: number,
 ): Promise<void> {
   const random = stage.random("killer");
-  const { lives } = stage.history;
+  const { lives, submissions } = stage.history;
   let startupMs = 0;
 
   function launch(): Promise<void> {
@@ -37,11 +38,12 @@ export async function keepKilling(
   }
 
   while (stage.life < kills && !stage.over) {
-    const [dealt, since, lifeMs] = [
-      stage.life,
-      performance.now(),
-      random.between(1, LONGEST_LIFE_MS),
-    ];
+    // Counting from some work done keeps a slow machine's lives from ending before anything happens.
+    const enough = submissions.length + random.between(0, 3);
+    await stage.waitFor(() => submissions.length >= enough, LONGEST_WARM_UP_MS);
+    const dealt = stage.life;
+    const since = performance.now();
+    const lifeMs = random.between(1, LONGEST_LIFE_MS);
     stage.progress = () => (dealt + Math.min(1, (performance.now() - since) / lifeMs)) / kills;
     await sleep(lifeMs);
     await kill();
