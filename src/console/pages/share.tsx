@@ -5,6 +5,8 @@ import { messagesFor } from "../../forms/messages.ts";
 import type { Html } from "../../platform/http/html.ts";
 import { Card, Copyable } from "../ui/blocks.tsx";
 
+const TRAP = '<div hidden><input name="_gotcha" tabindex="-1" autocomplete="off"></div>';
+
 export function formLink(publicUrl: string, { site, page, section, locale }: Form): string {
   return `${publicUrl}/v1/interactions/${site}/${page}/${section}?locale=${locale}`;
 }
@@ -56,7 +58,7 @@ function plainForm(
   }</button>`;
   return [
     `<form method="post" action="${escape(action)}"${enctype} accept-charset="utf-8">`,
-    ...indented([...all.flatMap(linesOf), button]),
+    ...indented([...all.flatMap(linesOf), TRAP, button]),
     "</form>",
   ].join("\n");
 }

@@ -2,6 +2,9 @@ import { z } from "zod";
 import { shortText } from "../../platform/http/validation.ts";
 import { MAX_FILE_BYTES, MAX_FILES, unknownFormat } from "../attachments/formats.ts";
 
+export const MAX_SECTIONS = 20;
+export const MAX_FIELDS = 100;
+
 export const slug = z.string().regex(
   /^[a-z0-9][a-z0-9_-]{0,62}$/,
   "Use up to 63 lower-case letters, digits, hyphens and underscores, such as contact-us",
@@ -126,7 +129,7 @@ const redirect = z.string().trim().max(2000).refine(
 
 const section = z.strictObject({
   id: slug,
-  fields: z.array(fieldSchema).min(1, "Add at least one field").max(100).superRefine(
+  fields: z.array(fieldSchema).min(1, "Add at least one field").max(MAX_FIELDS).superRefine(
     distinct("name"),
   ),
   consent: z.strictObject({ label: shortText(1000), required: z.boolean().optional() }).nullish(),
@@ -141,7 +144,7 @@ const section = z.strictObject({
 
 export const pageContent = z.strictObject({
   title: shortText(200),
-  sections: z.array(section).max(20).superRefine(distinct("id")),
+  sections: z.array(section).max(MAX_SECTIONS).superRefine(distinct("id")),
 }).meta({ id: "Page" });
 
 export type PageContent = z.output<typeof pageContent>;

@@ -25,7 +25,11 @@ export function checkValue(
     if (value === null) return refusal("invalid_value", say.invalidTick);
     return field.required && !value ? refusal("required", say.mustTick) : { value };
   }
-  const [text, ...others] = new Set(sent);
+  // A page may send a hidden "0" beside its boxes.
+  const isFiller = (value: string): boolean =>
+    field.type === "checkboxes" && isTicked([value]) === false &&
+    !optionsOf(field).some((option) => option.value === value);
+  const [text, ...others] = [...new Set(sent)].filter((value) => !isFiller(value));
   if (text === undefined) {
     return field.required
       ? refusal("required", "options" in field ? say.mustChoose : say.required)

@@ -60,12 +60,11 @@ export class Post {
     if (!isControlName(name)) this.nested.add(name);
   }
 
-  /** Reads Formspree's `_replyto` as an email field that was sent nothing, if the form has one. */
+  /** Reads Formspree's `_replyto` as the visitor's own email field, where that was sent nothing. */
   placeReplyTo(emailFields: string[]): void {
     const address = this.values.get("_replyto");
-    const free = emailFields.filter((name) => !this.values.has(name));
-    const name = REPLY_TO_NAMES.findLast((name) => free.includes(name)) ?? free[0];
-    if (address && name) this.values.set(name, address);
+    const name = REPLY_TO_NAMES.findLast((name) => emailFields.includes(name)) ?? emailFields[0];
+    if (address && name && !this.values.has(name)) this.values.set(name, address);
     this.values.delete("_replyto");
   }
 

@@ -1,7 +1,8 @@
 import { formatNamed, FORMATS, MAX_FILES } from "../attachments/formats.ts";
 import type { Option } from "../definitions/page.ts";
 import { isTicked } from "../intake/post.ts";
-import { attribute, closest, descendants, type Element, textOf } from "./dom.ts";
+import { attribute, closest, descendants, type Element, has, textOf } from "./dom.ts";
+import type { Labels } from "./labels.ts";
 
 const SAME_TYPES = ["text", "email", "tel", "url", "number", "date", "file", "radio"];
 const MAX_LABEL_LENGTH = 300;
@@ -15,11 +16,12 @@ export function typeOf(control: Element): string {
 /** Reads the controls that share one name as a field. `note` takes what cannot be carried over. */
 export class ControlReader {
   readonly #control: Element;
+  /** What hidden inputs of the same name always send. */
+  readonly #defaults: string[];
 
   constructor(
     private readonly controls: Element[],
-    /** `<label>` elements by the id that they are for. */
-    private readonly labels: Map<string | undefined, Element>,
+    private readonly labels: Labels,
     private readonly note: (text: string) => void,
   ) {
     // Frameworks put a hidden input of the same name in front of a tick box.
@@ -27,6 +29,10 @@ export class ControlReader {
       ? controls.filter((each) => typeOf(each) !== "hidden")
       : controls;
     this.#control = this.controls[0]!;
+    this.#defaults = controls.filter((each) =>
+      typeOf(each) === "hidden" && typeOf(this.#control) !== "hidden"
+    )
+      .map((each) => attribute(each, "value") ?? "").filter(Boolean);
   }
 
   /** Input for the field schema. */
@@ -34,13 +40,20 @@ export class ControlReader {
     const control = this.#control;
     const details = this.#details();
     const isGroup = typeOf(control) !== "select" && "options" in details;
+    const { labels } = this;
+    const alone = this.controls.length === 1;
     const label =
       (isGroup
-        ? this.#groupLabel()
-        : this.#labelOf(control) || attribute(control, "placeholder")) || name;
-    // On a box, `required` means that very box, which a group of them cannot say.
-    const required = this.controls.some((each) => attribute(each, "required") !== undefined) ||
-      undefined;
+        ? (alone && labels.own(control)) || labels.legend(control) || labels.before(control)
+        : labels.own(control) || labels.before(control) || attribute(control, "placeholder")) ||
+      name;
+    const required = this.controls.some(isRequired) || undefined;
+    if (required && !alone && details.type === "checkboxes") {
+      this.note("one ticked box is required, but not a particular one");
+    }
+    if (this.#defaults.length > 0 && !String(details.type).startsWith("checkbox")) {
+      this.note("remove the hidden input of this name, because a post with two values is refused");
+    }
     if (attribute(control, "pattern")) this.note("its pattern is not checked");
     if (attribute(control, "step") && attribute(control, "step") !== "any") {
       this.note("its step is not checked");
@@ -73,8 +86,13 @@ export class ControlReader {
       case "radio": {
         const options = this.controls.map((box) => ({
           value: attribute(box, "value") ?? "on",
-          label: this.#labelOf(box),
+          label: this.labels.own(box),
         }));
+        for (const value of type === "checkbox" ? this.#defaults : []) {
+          if (isTicked([value]) === false) continue;
+          this.note("what its hidden input sends becomes one more option");
+          options.push({ value, label: value });
+        }
         if (type === "checkbox" && options.length === 1 && isTicked([options[0]!.value])) {
           return { type };
         }
@@ -125,24 +143,14 @@ export class ControlReader {
     });
     return [...new Set(extensions)].join(", ") || undefined;
   }
-
-  #labelOf(control: Element): string {
-    const id = attribute(control, "id");
-    const label = (id ? this.labels.get(id) : undefined) ?? closest(control, "label");
-    return withoutMarks(textOf(label) || attribute(control, "aria-label") || "");
-  }
-
-  #groupLabel(): string {
-    const fieldset = closest(this.#control, "fieldset");
-    const legend = fieldset && descendants(fieldset).find(({ tagName }) => tagName === "legend");
-    return withoutMarks(textOf(legend)) ||
-      (this.controls.length === 1 ? this.#labelOf(this.#control) : "");
-  }
 }
 
-/** The hosted form marks optional fields itself. */
-function withoutMarks(label: string): string {
-  return label.slice(0, 1000).replace(/^\*\s*|(\(required\)|[\s*:])+$/gi, "");
+/** Browsers demand nothing of what a visitor cannot fill in. WordPress plugins use ARIA alone. */
+function isRequired(control: Element): boolean {
+  const fieldset = closest(control, "fieldset");
+  return (has(control, "required") || attribute(control, "aria-required") === "true") &&
+    typeOf(control) !== "hidden" && !has(control, "readonly") && !has(control, "disabled") &&
+    !(fieldset && has(fieldset, "disabled"));
 }
 
 function tidyOptions(options: Option[]): (string | Option)[] {

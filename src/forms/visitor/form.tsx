@@ -16,13 +16,15 @@ export interface FormProps {
   idempotencyKey: string | null;
   /** A post that was refused, to be given back. */
   post?: Post;
+  /** Its `_next`, once that is known to be allowed. */
+  next?: string | null;
   notice?: string;
   errors?: FieldErrors;
   busy?: boolean;
 }
 
 export function VisitorForm(
-  { form, action, idempotencyKey, post, notice, errors = {}, busy }: FormProps,
+  { form, action, idempotencyKey, post, next, notice, errors = {}, busy }: FormProps,
 ): Html {
   const { definition } = form;
   const say = messagesFor(form.locale);
@@ -44,7 +46,7 @@ export function VisitorForm(
       data-postern={JSON.stringify({ sending, uploading, failed, tooLarge, filesTooLarge })}
       data-max-bytes={MAX_TOTAL_BYTES}
       data-proof={definition.proof_of_work ? "" : undefined}
-      data-redirect={definition.redirect ?? undefined}
+      data-redirect={next ?? definition.redirect ?? undefined}
     >
       <div class="postern-notice" role="alert" tabindex={-1} hidden={!notice}>
         {notice && <p>{notice}</p>}
@@ -52,6 +54,7 @@ export function VisitorForm(
         {post && post.files.size > 0 && <p>{say.chooseFilesAgain}</p>}
       </div>
       {idempotencyKey && <input type="hidden" name="_key" value={idempotencyKey} />}
+      {next && <input type="hidden" name="_next" value={next} />}
       {/* A trap for bots. Browsers do not fill in what they do not draw. */}
       <div hidden>
         <input type="text" name="_gotcha" tabindex={-1} autocomplete="off" />

@@ -157,7 +157,7 @@ class Visit {
 
   async #redirect({ receipt }: Taken): Promise<Response> {
     // The post is stored, and a failure to read the form must not suggest otherwise.
-    const redirect = allowedNext(this.#site!, this.#post.control("_next"), this.#headers) ??
+    const redirect = this.#next ??
       (await this.#form().catch(() => null))?.definition.redirect;
     const location = redirect
       ? onPostingSite(redirect, this.#headers).replace(/[^!-~]+/gu, encodeURIComponent)
@@ -181,6 +181,7 @@ class Visit {
         idempotencyKey,
         notice,
         post: this.#post,
+        next: this.#next,
         errors: error.fields,
       })
       : await this.#page(
@@ -221,6 +222,10 @@ class Visit {
 
   get #say(): ReturnType<typeof messagesFor> {
     return messagesFor(this.#address.locale);
+  }
+
+  get #next(): string | null {
+    return allowedNext(this.#site!, this.#post.control("_next"), this.#headers);
   }
 
   get #action(): string {

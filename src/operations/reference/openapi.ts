@@ -133,7 +133,8 @@ function visitorPaths(components: Components, failures: JsonObject): JsonObject 
   const fields = {
     schema: {
       type: "object",
-      description: "The form's fields by name, and `_key` and `_consent`.",
+      description:
+        "The form's fields by name, and `_key`, `_consent`, `_gotcha`, `_replyto`, `_next` and `altcha`.",
     },
   };
   const refusals = Object.entries(failures as Record<string, { content: JsonObject }>)
@@ -182,9 +183,22 @@ function visitorPaths(components: Components, failures: JsonObject): JsonObject 
           in: "query",
           description: "A receipt, to show the confirmation instead.",
           schema: { type: "string" },
+        }, {
+          name: "challenge",
+          in: "query",
+          description: "With any value, a form that has `proof_of_work` gives an ALTCHA challenge.",
+          schema: { type: "string" },
         }],
         responses: {
-          200: { description: "The form.", content: html },
+          200: {
+            description: "The form, or a challenge.",
+            content: {
+              ...html,
+              ...components.content(
+                z.object({ parameters: z.looseObject({}), signature: z.string() }),
+              ),
+            },
+          },
           ...Object.fromEntries(refusals),
         },
       },

@@ -92,15 +92,12 @@
     /** Repeats under the same key, so a post whose answer was lost is not stored twice. */
     async send() {
       const data = new FormData(this.form);
-      // Without a proof the post is held for review, which is better than not sending it.
-      if (this.call("hasAttribute", "data-proof")) {
-        data.set(
-          "altcha",
-          await proveWork(this.url).catch(() => ""),
-        );
-      }
       const hasFiles = [...data.values()].some((value) => value.size > 0);
       for (let attempt = 0;; attempt++) {
+        // Without a proof the post is held for review, which is better than not sending it.
+        if (this.call("hasAttribute", "data-proof") && !data.get("altcha")) {
+          data.set("altcha", await proveWork(this.url).catch(() => ""));
+        }
         data.set("_key", this.key);
         const answer = await post(this.url, data, hasFiles && ((part) => this.showProgress(part)));
         const transient = answer.status === 0 || answer.status >= 500;
