@@ -40,6 +40,8 @@ export class ApiClient {
         method: body === undefined ? "GET" : "POST",
         headers: { authorization: `Bearer ${this.key}`, ...this.org && { "x-org-id": this.org } },
         body: JSON.stringify(body),
+        // Following one would turn a POST into a GET.
+        redirect: "manual",
         // Past the longest wait of the feed. A laptop that slept would otherwise hang on a dead socket.
         signal: AbortSignal.timeout(45_000),
       });

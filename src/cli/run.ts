@@ -108,6 +108,6 @@ function helpFor(command: Command | undefined): string {
     table(COMMANDS.map((each) => [usageOf(each), each.summary])),
     table([["--help", "Show this, or a command's options."], ["--version", "Show the version."]]),
     "Settings come from environment variables, such as PORT and POSTERN_DATA.\n" +
-    "Exit codes: 0 done, 1 refused or failed, 2 wrong usage, 3 the store stopped answering.",
+    "Exit codes: 0 done, 1 refused or failed, 2 wrong usage, 3 the store or server does not answer.",
   ].join("\n\n");
 }

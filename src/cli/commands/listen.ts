@@ -25,12 +25,7 @@ export const listenCommand: Command = {
   },
   async run({ options }): Promise<void> {
     const { forward = "", events: types = "*" } = options;
-    const target = URL.parse(/^https?:\/\//.test(forward) ? forward : `http://${forward}`);
-    if (target === null) {
-      throw new UsageError(
-        "listen needs --forward, such as --forward http://localhost:3000/hooks.",
-      );
-    }
+    const target = targetOf(forward.trim());
     const api = new ApiClient(options);
     // Made from the key, so that it is the same in every run and needs no file.
     const secret = secretFrom(
@@ -45,17 +40,30 @@ export const listenCommand: Command = {
       "%s",
       `Forwarding new events from ${api.url} to ${target.href}\nSigning secret: ${secret}`,
     );
+    let away = false;
     for (let sequence = 1;;) {
-      const page = await read({ after, wait: "30" }).catch((error) => {
-        if (!(error instanceof ServerUnavailable)) throw error;
-        console.error("%s", `${error.message} Trying again.`);
-        return pause(RETRY_WAIT, null);
-      });
+      const page: Page<FeedEvent> | null = await read({ after, wait: away ? "0" : "30" }).catch(
+        (error) => {
+          if (!(error instanceof ServerUnavailable)) throw error;
+          if (!away) console.error("%s", `${error.message} Trying again every 2 s.`);
+          return pause(RETRY_WAIT, null);
+        },
+      );
+      if (away && page) console.error("%s", `${api.url} answers again.`);
+      away = page === null;
       for (const event of page?.data ?? []) await deliver(target, secret, event, sequence++);
       after = page?.next_cursor ?? after;
     }
   },
 };
+
+/** The scheme may be left out, and so may the host before a port. */
+function targetOf(typed: string): URL {
+  const address = typed.replace(/^:?(?=\d+(\/|$))/, "localhost:");
+  const target = URL.parse(/^\w+:\/\//.test(address) ? address : `http://${address}`);
+  if (target && /^https?:$/.test(target.protocol) && !address.startsWith("/")) return target;
+  throw new UsageError("listen needs --forward, such as --forward http://localhost:3000/hooks.");
+}
 
 /** In order, like a webhook: an event is tried until the receiver takes it. */
 async function deliver(

@@ -1,0 +1,84 @@
+import assert from "node:assert/strict";
+import { SECOND } from "../../src/platform/clock.ts";
+import { type Api, assertRefused } from "../support/api.ts";
+import { TestApp } from "../support/app.ts";
+import { eventually } from "../support/eventually.ts";
+import { assertInvalid, FEED, idsOf, readFeed } from "./helpers.ts";
+
+/** An odd length, which tells the reader's timer from any other. */
+const WAIT = 29;
+
+/** Starts a read, and settles once it waits. `rests` counts how often it has begun to. */
+async function startWaiting(app: TestApp, api: Api, query = "") {
+  const after = app.clock.after.bind(app.clock);
+  const reader = { rests: 0, ended: false };
+  app.clock.after = (ms, callback) => {
+    if (ms === WAIT * SECOND) reader.rests++;
+    return after(ms, callback);
+  };
+  const reply = api.get(`${FEED}?wait=${WAIT}${query}`).finally(() => reader.ended = true);
+  await eventually(() => reader.rests === 1);
+  return Object.assign(reader, { reply });
+}
+
+Deno.test("a wait ends at once on an event, and none begins when there is one", async () => {
+  await using app = await TestApp.start();
+  const { reply } = await startWaiting(app, app.api);
+  const { id } = await app.api.publish();
+  assert.deepEqual(idsOf((await reply).body.data), [id]);
+  assert.deepEqual((await readFeed(app.api, { wait: 30 })).ids, [id]);
+});
+
+Deno.test("a wait goes on through events that are hidden, unwanted or another's", async () => {
+  await using app = await TestApp.start();
+  const other = await app.api.newOrg();
+  const grant = { role: "admin", scopes: ["webhooks:manage"], collections: ["open"] };
+  const reader = await startWaiting(app, await app.api.newKey(grant), "&types=card.created");
+  const open = { access: { collection: "open" } };
+  await other.publish(open);
+  await app.api.publish({ access: { collection: "closed" } });
+  await eventually(() => reader.rests === 2);
+  await app.api.publish({ ...open, type: "card.archived" });
+  await eventually(() => reader.rests === 3);
+  assert.equal(reader.ended, false);
+  const { id } = await app.api.publish(open);
+  assert.deepEqual(idsOf((await reader.reply).body.data), [id]);
+});
+
+Deno.test("a wait ends at its deadline, with a cursor that misses nothing", async () => {
+  await using app = await TestApp.start();
+  const reader = await startWaiting(app, app.api);
+  await app.advance(WAIT * SECOND - 1);
+  await readFeed(app.api);
+  assert.equal(reader.ended, false);
+  app.clock.advance(1);
+  const { status, body } = await reader.reply;
+  assert.deepEqual([status, body.data, body.has_more], [200, [], false]);
+  const { id } = await app.api.publish();
+  assert.deepEqual((await readFeed(app.api, { after: body.next_cursor })).ids, [id]);
+});
+
+Deno.test("a wait ends with an empty page at shutdown", async () => {
+  await using app = await TestApp.start();
+  const { reply } = await startWaiting(app, app.api);
+  await app.stop();
+  const { status, body } = await reply;
+  assert.deepEqual([status, body.data], [200, []]);
+});
+
+Deno.test("a key that is revoked while it waits gets nothing", async () => {
+  await using app = await TestApp.start();
+  const grant = { name: "Reader", role: "admin", scopes: ["webhooks:manage"] };
+  const { id, key } = await app.api.ok("POST", "/v1/api-keys", grant);
+  const { reply } = await startWaiting(app, app.api.as(key));
+  await app.api.ok("DELETE", `/v1/api-keys/${id}`);
+  await app.api.publish();
+  assertRefused(await reply, 401, "unauthorized");
+});
+
+Deno.test("a wait that is too long, no number, or backward is refused", async () => {
+  await using app = await TestApp.start();
+  for (const query of ["31", "-1", "soon", "5&order=desc"]) {
+    assertInvalid(await app.api.get(`${FEED}?wait=${query}`), "wait");
+  }
+});
