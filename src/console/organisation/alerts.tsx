@@ -68,14 +68,14 @@ async function show(visit: Visit, refused?: Refused): Promise<Response> {
         />
         {!own.mail_set_up && <MailNotSetUp />}
         <Card
-          title={visit.org.name}
+          title="This organisation"
           lead="Told when a webhook has failed for 30 minutes, is paused or disabled, recovers, or is within 3 days of missing events, and when a form delivery ends undelivered."
         >
           {form("own", "Alert address", own.alert_email)}
         </Card>
         {fallback && (
           <Card
-            title="Every other organisation"
+            title="Fallback"
             lead="Told in place of any organisation that has no address of its own."
           >
             {form("fallback", "Fallback address", fallback.alert_email)}
@@ -94,25 +94,30 @@ async function failingCard(visit: Visit): Promise<Html> {
     limit: 50,
   });
   return (
-    <Card title="Failing webhooks" lead="Across all organisations.">
-      {page.data.length === 0 ? <Empty title="No webhook is failing" /> : (
-        <Table
-          rows={page.data}
-          columns={{
-            Webhook: ({ id, org_id, url, description }) => (
-              <a href={`${visit.root}/${org_id}/${ANY_SITE}/webhooks/${id}`}>
-                {description || new URL(url).host}
-              </a>
-            ),
-            Organisation: ({ org_id }) => org_id,
-            Status: (webhook) => (
-              <Badge tone={standingOf(webhook).tone}>{standingOf(webhook).label}</Badge>
-            ),
-            "Failing since": ({ failing_since }) => failing_since && <Time at={failing_since} />,
-            Backlog: ({ events_behind }) => count(events_behind, "event"),
-          }}
-        />
-      )}
+    <Card
+      title="Failing webhooks"
+      lead="Across all organisations, with those that are paused or disabled."
+    >
+      {page.data.length === 0
+        ? <Empty title={after || page.has_more ? "None on this page" : "No webhook is failing"} />
+        : (
+          <Table
+            rows={page.data}
+            columns={{
+              Webhook: ({ id, org_id, url, description }) => (
+                <a href={`${visit.root}/${org_id}/${ANY_SITE}/webhooks/${id}`}>
+                  {description || new URL(url).host}
+                </a>
+              ),
+              Organisation: ({ org_id }) => org_id,
+              Status: (webhook) => (
+                <Badge tone={standingOf(webhook).tone}>{standingOf(webhook).label}</Badge>
+              ),
+              "Failing since": ({ failing_since }) => failing_since && <Time at={failing_since} />,
+              Backlog: ({ events_behind }) => count(events_behind, "event"),
+            }}
+          />
+        )}
       <Pager
         page={page}
         after={after}

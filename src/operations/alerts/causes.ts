@@ -43,3 +43,20 @@ export function causesOf(
   if (olderThan(oldest_waiting_at, RETENTION - CLOSE_TO_MISSING)) causes.push("missing");
   return causes;
 }
+
+const REASONS = {
+  manual: "by hand",
+  too_many_failures: "after too many failures",
+  gone: "because its receiver answered 410",
+};
+
+/** Of the URL it names only the host, since the rest can be a secret. */
+export function describe(webhook: WebhookView): string {
+  const { id, url, status, status_reason, failing_since, events_behind } = webhook;
+  const standing = status_reason
+    ? `is ${status} ${REASONS[status_reason]}`
+    : failing_since
+    ? `has been failing since ${failing_since}`
+    : "is active";
+  return `Webhook ${id} to ${new URL(url).host} ${standing}. Events waiting: ${events_behind}.`;
+}

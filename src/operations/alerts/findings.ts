@@ -7,7 +7,7 @@ import { type Key, Transaction } from "../../platform/store/transaction.ts";
 import type { Registry } from "../../webhooks/registry.ts";
 import { viewWebhook } from "../../webhooks/views.ts";
 import { TROUBLED_PREFIX, type WebhookRef } from "../../webhooks/webhook.ts";
-import { type Cause, causesOf } from "./causes.ts";
+import { type Cause, causesOf, describe } from "./causes.ts";
 
 export interface FindingParts extends Pick<Platform, "store" | "clock" | "sealer"> {
   registry: Registry;
@@ -23,10 +23,17 @@ export interface Finding {
   text: string;
   /** Notes that it has been told. */
   told: Transaction;
+  /** Keeps it for a later mail, should its cause pass before one can go. */
+  owed?: Transaction;
 }
 
-/** A row for each cause that a webhook's owners were told of, until it has recovered. False once that cause has passed. */
+/** A `Standing` for each cause of a webhook's trouble, until its recovery has been told. */
 const TOLD_PREFIX: Key = ["alert_told"];
+type Standing = { owed: string } | "told" | "passed";
+
+function isOwed(standing: Standing | undefined): standing is { owed: string } {
+  return typeof standing === "object";
+}
 
 export async function* findings(parts: FindingParts): AsyncIterable<Finding> {
   const { store } = parts;
@@ -46,7 +53,9 @@ export async function* findings(parts: FindingParts): AsyncIterable<Finding> {
       continue;
     }
     const link = `${parts.publicUrl}/admin/${site.orgId}/${site.id}/submissions?show=undelivered`;
-    const text = `Site ${site.id}: ${count} ended undelivered.\n${link}`;
+    const text = `Site ${site.id}: ${count} ${
+      count === 1 ? "delivery" : "deliveries"
+    } ended undelivered.\n${link}`;
     yield {
       orgId: site.orgId,
       cause: "undelivered",
@@ -59,7 +68,7 @@ export async function* findings(parts: FindingParts): AsyncIterable<Finding> {
 async function* ofWebhook(parts: FindingParts, ref: WebhookRef): AsyncIterable<Finding> {
   const { store, clock, registry, publicUrl } = parts;
   const [orgId, id] = ref;
-  const rows = await store.list<boolean>([...TOLD_PREFIX, ...ref], { limit: 10 });
+  const rows = await store.list<Standing>([...TOLD_PREFIX, ...ref], { limit: 10 });
   const forget = rows.reduce((transaction, { key }) => transaction.delete(key), new Transaction());
   const found = await registry.read(ref);
   if (found === null) {
@@ -70,26 +79,34 @@ async function* ofWebhook(parts: FindingParts, ref: WebhookRef): AsyncIterable<F
 
   const webhook = await viewWebhook(parts, found);
   const causes = causesOf(webhook, clock.now());
-  const text = `Webhook ${id} to ${new URL(webhook.url).host} is ${webhook.status}` +
-    `${
-      webhook.status_reason ? ` (${webhook.status_reason})` : ""
-    }. Events waiting: ${webhook.events_behind}.\n` +
-    `${publicUrl}/admin/${orgId}/-/webhooks/${id}`;
+  const text = `${describe(webhook)}\n${publicUrl}/admin/${orgId}/-/webhooks/${id}`;
   for (const cause of causes) {
-    if (rows.some(({ key, value }) => key.at(-1) === cause && value)) continue;
+    const key = [...TOLD_PREFIX, ...ref, cause];
+    const row = rows.find(({ key }) => key.at(-1) === cause);
+    if (row?.value === "told") continue;
     yield {
       orgId,
       cause,
       text,
-      told: new Transaction().set([...TOLD_PREFIX, ...ref, cause], true),
+      told: new Transaction().set(key, "told"),
+      owed: isOwed(row?.value)
+        ? undefined
+        : new Transaction().check(row ?? { key, versionstamp: null }).set(key, { owed: text }),
     };
   }
-  for (const { key, value } of rows) {
-    if (value && !causes.includes(key.at(-1) as Cause)) {
-      await store.commit(new Transaction().set(key, false));
+  for (const row of rows) {
+    const cause = row.key.at(-1) as Cause;
+    if (causes.includes(cause)) continue;
+    if (isOwed(row.value)) {
+      const told = new Transaction().set(row.key, "passed");
+      yield { orgId, cause, text: `${row.value.owed}\nThat has since changed.`, told };
+    } else if (row.value === "told") {
+      await store.commit(new Transaction().check(row).set(row.key, "passed"));
     }
   }
-  if (rows.length > 0 && causes.length === 0 && webhook.failing_since === null) {
+  // A recovery is never told before the trouble that it ends.
+  const allTold = rows.length > 0 && !rows.some(({ value }) => isOwed(value));
+  if (allTold && causes.length === 0 && webhook.failing_since === null) {
     yield { orgId, cause: "recovered", text, told: forget };
   }
 }
