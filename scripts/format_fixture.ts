@@ -69,6 +69,37 @@ await api.ok("PATCH", webhookPath, { url: "https://receiver.example/" });
 const retrying = await api.publish();
 await app.settle();
 
+// A replay, with its first batch refused.
+const batched = await api.ok("POST", "/v1/webhooks", {
+  url: `${receiver.url}/refusing`,
+  events: ["card.*"],
+  batch_size: 2,
+  max_per_second: 10,
+});
+const batchedPath = `/v1/webhooks/${batched.id}`;
+await api.ok("POST", `${batchedPath}/replay`, { since: isoTime(TIME) });
+await app.settle();
+const batchId = receiver.requests.at(-1)!.headers.get("webhook-id");
+await api.ok("PATCH", batchedPath, {
+  url: "https://receiver.example/",
+  headers: { "X-Team": "a stored header" },
+});
+await app.settle();
+
+// One alert that was sent, and one that waits for the hour to end.
+await api.ok("PUT", "/v1/alerts", { alert_email: "alerts@example.com" });
+await api.ok("PUT", "/v1/alerts/fallback", { alert_email: "fallback@example.com" });
+await api.ok("PATCH", batchedPath, { status: "paused" });
+await app.settle();
+await app.service.alertTick();
+const owed = await api.ok("POST", "/v1/webhooks", {
+  url: "https://receiver.example/",
+  events: ["comment.*"],
+});
+await api.ok("PATCH", `/v1/webhooks/${owed.id}`, { status: "paused" });
+await app.settle();
+await app.service.alertTick();
+
 const accepting = { accepting: true };
 await saveSettings(app, {
   ...accepting,
@@ -81,6 +112,7 @@ const undelivered = await apply("an undelivered visitor");
 const erased = await apply("an erased visitor");
 await app.settle();
 await saveSettings(app, { ...accepting, destinations: [INBOX] });
+const held = await post(app, { name: "a held visitor", _gotcha: "filled" });
 
 // With the workers stopped, what follows stays as a crash would leave it.
 await app.service.stop(0);
@@ -101,6 +133,9 @@ for (
     "/v1/webhook-events",
     "/v1/webhooks",
     `${webhookPath}/deliveries`,
+    `${batchedPath}/deliveries`,
+    "/v1/alerts/failing-webhooks",
+    `${SUBMISSIONS}?show=held`,
     "/v1/sites",
     `${SITE}/form-settings`,
     `${SITE}/pages`,
@@ -108,6 +143,10 @@ for (
     `${SUBMISSIONS}/${erased}`,
   ]
 ) answers[path] = await api.ok("GET", path);
+// The rest of these answers comes from the settings, not the store.
+for (const path of ["/v1/alerts", "/v1/alerts/fallback"]) {
+  answers[path] = { alert_email: (await api.ok("GET", path)).alert_email };
+}
 await app.stop();
 
 rmSync(target, { recursive: true, force: true });
@@ -121,7 +160,9 @@ const facts = {
   key,
   webhook: { id: webhook.id, secrets: [webhook.secret, rotated.secret] },
   events: { delivered: delivered.id, retrying: retrying.id, waiting: waiting.id },
-  receipts: { undelivered, erased, pending },
+  receipts: { undelivered, erased, pending, held },
+  batched: { id: batched.id, batchId },
+  owedAlert: owed.id,
   answers,
 };
 Deno.writeTextFileSync(join(target, "facts.json"), `${JSON.stringify(facts, null, 2)}\n`);

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { startMailbox } from "../../scripts/support/mailbox.ts";
 import { BASE, Client, join, joinPath, OWNER, PASSWORD } from "../console/client.ts";
 import { eventually } from "../support/eventually.ts";
-import { FORM_SECRET, SITE, SUBMISSIONS } from "../support/forms.ts";
+import { FORM_SECRET, SITE, SUBMISSIONS, submit } from "../support/forms.ts";
 import { Receiver } from "../support/receiver.ts";
 import { card, Cluster, openForm, upload } from "./cluster.ts";
 
@@ -43,6 +43,9 @@ Deno.test("denokv takes the commits of every write", async (t) => {
     await write("POST", `${path}/deliveries/${blocking}/skip`);
     await eventually(async () => (await get(path)).events_behind === 0);
     await write("POST", `${path}/deliveries/${blocking}/redeliver`);
+    await write("PATCH", path, { batch_size: 500, max_per_second: 50, headers: { "X-Team": "a" } });
+    await write("POST", `${path}/replay`, { since: "2020-01-01T00:00:00Z" });
+    await eventually(() => receiver.bodies.some(({ events }) => events?.length > 100));
     await write("POST", `${path}/test`, {});
     await write("POST", `${path}/rotate-secret`, {});
     await write("PATCH", path, { status: "paused" });
@@ -60,6 +63,8 @@ Deno.test("denokv takes the commits of every write", async (t) => {
     await write("PUT", `${site}/pages/page-0/en`, sample.draft);
     await write("POST", `${site}/pages/page-0/en/publish`);
     await write("DELETE", `${site}/pages/page-0/en/publish`);
+    const html = '<form><input name="city"></form>';
+    await write("POST", `${site}/pages/moved/en/import-html`, { html });
   });
 
   await t.step("a submission with a file, five destinations and an acknowledgement", async () => {
@@ -79,8 +84,19 @@ Deno.test("denokv takes the commits of every write", async (t) => {
       (await get(path)).deliveries.find(({ status }: Fields) => status === "undelivered")
     );
     await write("POST", `${path}/deliveries/${failed.id}/retry`);
+    await eventually(async () => (await get(`${SUBMISSIONS}?show=undelivered`)).data.length === 1);
+    assert.equal((await write("POST", `${SUBMISSIONS}/retry-undelivered`)).requeued, 1);
     await write("DELETE", `${path}/values`);
     await eventually(async () => (await cluster.bucket.names()).length === 0);
+  });
+
+  await t.step("held spam, forgetting and alert addresses", async () => {
+    const email = "held@example.com";
+    const { body } = await submit(node, { name: "Held", email, _consent: true, _gotcha: "x" });
+    await write("POST", `${SUBMISSIONS}/${body.receipt}/release`);
+    assert.equal((await write("POST", "/v1/submissions/forget", { email })).receipts.length, 1);
+    await write("PUT", "/v1/alerts", { alert_email: "ops@example.com" });
+    await write("PUT", "/v1/alerts/fallback", { alert_email: "root@example.com" });
   });
 
   await t.step("accounts and signing in", async () => {

@@ -75,6 +75,8 @@ async function seed(app: TestApp, url: string): Promise<[RegExp, Record<string, 
   const newReceipt = async () =>
     (await submit(app, multipart({ cv: new File(["%PDF-1.7\n"], "cv.pdf") }))).body.receipt;
   const [receipt, toErase] = [await newReceipt(), await newReceipt()];
+  const held =
+    (await submit(app, multipart({ _gotcha: "x", cv: new File(["a"], "cv.txt") }))).body.receipt;
   await app.settle();
 
   const blocked = async (id: string) => ({
@@ -98,6 +100,8 @@ async function seed(app: TestApp, url: string): Promise<[RegExp, Record<string, 
     [/webhooks.*deliveries/, await blocked(ids[2])],
     [/webhooks/, { id: ids[3] }],
     [/attachments/, { site, receipt, id: attachments.cv[0].id }],
+    [/release/, { site, receipt: held }],
+    [/retry-undelivered/, { site: "spare" }],
     [/retry/, { site, receipt, id: deliveries[0].id }],
     [/values/, { site, receipt: toErase }],
     [/submissions|interactions|^get/, { site, receipt, ...FORM }],
@@ -112,6 +116,11 @@ function examplesFor(url: string): Record<string, object> {
   return {
     "post /v1/events": cardEvent(),
     "post /v1/events/batch": { events: [cardEvent()] },
+    "post /v1/webhooks/{id}/replay": { since: "2020-01-01T00:00:00Z" },
+    "post /v1/submissions/forget": { email: "nobody@example.com" },
+    "post /v1/sites/{site}/pages/{page}/{locale}/import-html": {
+      html: '<form><input name="city"></form>',
+    },
     "post /v1/sites": { id: "another", name: "Another" },
     "post /v1/webhooks": { url, events: ["card.*"] },
   };
@@ -143,6 +152,8 @@ Deno.test("Schemathesis finds no 500 and no answer that breaks the description",
     return [
       `[[operations]]\ninclude-name = "${method.toUpperCase()} ${path}"\n[operations.parameters]`,
       `"header.X-Org-Id" = "1"`,
+      // The clock stands still, so a wait would never end.
+      ...path === "/v1/webhook-events" ? [`"query.wait" = 0`] : [],
       ...[...path.matchAll(/{(\w+)}/g)].map(([, key]) => `"path.${key}" = "${values[key!]}"`),
     ];
   });

@@ -1,8 +1,14 @@
 import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
 import { Webhook } from "standardwebhooks";
-import { DAY, HOUR } from "../../src/platform/clock.ts";
+import { DAY, HOUR, SECOND } from "../../src/platform/clock.ts";
+import {
+  openEndpoint,
+  type Webhook as StoredWebhook,
+  webhookKey,
+} from "../../src/webhooks/webhook.ts";
 import { BASE, Client, OWNER } from "../console/client.ts";
+import { idsOf } from "../events/helpers.ts";
 import { filesOnDisk } from "../forms/attachments/helpers.ts";
 import { post, stateOf } from "../forms/delivery/support.ts";
 import { FORM_PATH, multipart, submission, SUBMISSIONS, submit } from "../support/forms.ts";
@@ -10,7 +16,7 @@ import { Receiver } from "../support/receiver.ts";
 import { smtpServer } from "../support/smtp_server.ts";
 import { copyOfFormatOne, formatOne, lastingRows, PUBLIC_URL, startAt } from "./support.ts";
 
-const { store, time, key, webhook, events, receipts, answers } = formatOne();
+const { store, time, key, webhook, events, receipts, answers, batched, owedAlert } = formatOne();
 
 Deno.test("a store of format 1 gives the answers that it gave when it was written", async () => {
   await using app = await startAt(time, store, { env: PUBLIC_URL });
@@ -87,6 +93,48 @@ Deno.test("its waiting deliveries, notices and deletions are carried out", async
   await app.service.purgeTick();
   const left = [filesOnDisk(app), app.keys("event"), app.keys("chunk"), app.keys("delivery")];
   assert.deepEqual(await Promise.all(left), [[], [], [], []]);
+});
+
+Deno.test("its headers unseal, its batch keeps its id, and the replay goes on", async () => {
+  await using receiver = new Receiver();
+  await using app = await startAt(time, store);
+  const stored = await app.storage.store.value<StoredWebhook>(webhookKey(1, batched.id));
+  assert.deepEqual(openEndpoint(app.storage.sealer, stored!).headers, [[
+    "X-Team",
+    "a stored header",
+  ]]);
+  await app.api.ok("PATCH", `/v1/webhooks/${batched.id}`, {
+    url: receiver.url,
+    status: "active",
+    headers: null,
+  });
+  await app.advance(SECOND);
+  await app.advance(SECOND);
+  assert.deepEqual(
+    receiver.bodies.map((body) => idsOf(body.events)),
+    [[events.delivered, events.retrying], [events.waiting]],
+  );
+  assert.equal(receiver.requests[0]!.headers.get("webhook-id"), batched.batchId);
+});
+
+Deno.test("its held submission can be released, and only its untold alerts are sent", async () => {
+  await using smtp = await smtpServer();
+  await using app = await startAt(time, store, { env: smtp.env });
+  await app.api.ok("POST", `${SUBMISSIONS}/${receipts.held}/release`);
+  await app.settle();
+  assert.deepEqual(await stateOf(app, receipts.held), ["delivered", "SMTP 250"]);
+
+  const alerts = async () => {
+    smtp.mails.length = 0;
+    await app.service.alertTick();
+    return smtp.mails.map(({ text }) => text).join();
+  };
+  const first = await alerts();
+  assert.match(first, /2 deliveries ended undelivered/);
+  assert.doesNotMatch(first, /paused/);
+  await app.advance(HOUR);
+  const later = await alerts();
+  assert.deepEqual([later.includes(owedAlert), later.includes(batched.id)], [true, false]);
 });
 
 Deno.test("it holds a row under every lasting key prefix that the source names", async () => {

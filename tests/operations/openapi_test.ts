@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { Hono } from "@hono/hono";
 import { Ajv2020 } from "ajv/dist/2020.js";
+import { cardEvent } from "../support/api.ts";
 import { TestApp } from "../support/app.ts";
 import {
   CONTACT,
@@ -60,7 +61,7 @@ Deno.test("every type in the catalogue has a contract that its deliveries fit", 
   assert.equal(has_more, false);
   assert.deepEqual(
     Object.keys((await descriptionOf(app)).webhooks).sort(),
-    [...types, "form.submitted"].sort(),
+    [...types, "batch", "form.submitted"].sort(),
   );
 
   for (const payload of ["full", "thin"]) {
@@ -79,6 +80,19 @@ Deno.test("every type in the catalogue has a contract that its deliveries fit", 
   for (const change of [{ type: "card.updated" }, { sequence: "1" }, { data: { card: 1 } }]) {
     assert.notDeepEqual(faults("card.created", { ...last, body: { ...last.body, ...change } }), []);
   }
+});
+
+Deno.test("a batch fits its contract", async () => {
+  await using receiver = new Receiver();
+  await using app = await TestApp.start();
+  const faults = await contractsOf(app);
+  await app.api.ok("POST", "/v1/webhooks", { url: receiver.url, events: ["*"], batch_size: 5 });
+  await app.api.ok("POST", "/v1/events/batch", { events: [cardEvent(), cardEvent()] });
+  await app.settle();
+  const request = receiver.requests[0]!;
+  assert.equal(request.body.events.length, 2);
+  assert.deepEqual(faults("batch", request), []);
+  assert.notDeepEqual(faults("batch", { ...request, body: request.body.events[0] }), []);
 });
 
 Deno.test("a form's deliveries fit their contract, with and without files", async () => {
