@@ -54,11 +54,14 @@ export class Meters {
     this.#submissions.inc();
   }
 
-  /** `sinceStoredMs` is null for a failure. */
-  attempted(kind: DeliveryKind, ms: number, sinceStoredMs: number | null): void {
-    this.#attempts.inc({ kind, outcome: sinceStoredMs === null ? "failed" : "delivered" });
+  attempted(kind: DeliveryKind, delivered: boolean, ms: number): void {
+    this.#attempts.inc({ kind, outcome: delivered ? "delivered" : "failed" });
     this.#sending.observe({ kind }, ms / SECOND);
-    if (sinceStoredMs !== null) this.#latency.observe({ kind }, sinceStoredMs / SECOND);
+  }
+
+  /** Not for what was sent again by hand, whose age says nothing of the service. */
+  arrived(kind: DeliveryKind, sinceStoredMs: number): void {
+    this.#latency.observe({ kind }, sinceStoredMs / SECOND);
   }
 
   #counter(name: string, help: string, ...labelNames: string[]): Counter {

@@ -68,7 +68,7 @@ export class Deliveries {
       eventType: type.type,
       position: 0,
       sequence: 0,
-      members: packet.isBatch ? packet.members : undefined,
+      ...packet.isBatch && { members: packet.members },
       status: isSuccess(answer) ? "delivered" : "failed",
       attempts: [attempt],
       attemptCount: 1,

@@ -64,7 +64,8 @@ export function withMembers(
   isBatch: boolean = basis.members !== undefined,
 ): Delivery {
   const [position, sequence] = members[0]!;
-  return { ...basis, position, sequence, members: isBatch ? members : undefined };
+  const { members: _, ...rest } = basis;
+  return { ...rest, position, sequence, ...isBatch && { members } };
 }
 
 export function attemptOf(answer: Answer, at: number, ended: number): Attempt {

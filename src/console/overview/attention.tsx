@@ -65,9 +65,9 @@ async function ofForms(visit: Visit): Promise<Matter[]> {
 export function MailNotSetUp(): Html {
   return (
     <Notice tone="warn" title="Mail is not set up on this installation">
-      Email destinations and acknowledgements will fail. The operator sets <code>MAIL_FROM</code>
-      {" "}
-      with <code>RESEND_API_KEY</code> or <code>SMTP_URL</code>, then restarts Postern.
+      Email destinations, acknowledgements and alerts will fail. The operator sets{" "}
+      <code>MAIL_FROM</code> with <code>RESEND_API_KEY</code> or{" "}
+      <code>SMTP_URL</code>, then restarts Postern.
     </Notice>
   );
 }

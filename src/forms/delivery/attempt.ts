@@ -38,11 +38,11 @@ export async function attemptDelivery(
   const { clock, meters } = parts;
   const started = clock.now();
   const outcome = await send(parts, parcel);
-  if (outcome.result !== "interrupted") {
-    const sinceStored = outcome.result === "delivered"
-      ? clock.now() - parcel.receipt.receivedAt
-      : null;
-    meters.attempted(`form_${parcel.delivery.channel}`, clock.now() - started, sinceStored);
+  const kind = `form_${parcel.delivery.channel}` as const;
+  const delivered = outcome.result === "delivered";
+  if (outcome.result !== "interrupted") meters.attempted(kind, delivered, clock.now() - started);
+  if (delivered && parcel.delivery.resends === 0) {
+    meters.arrived(kind, clock.now() - parcel.receipt.receivedAt);
   }
   if (outcome.result === "failed" || outcome.result === "refused") {
     const fields = { site, receipt: receiptId, delivery_id: deliveryId, detail: outcome.detail };

@@ -139,6 +139,7 @@ export class Lane {
     const dueAt = lease?.until ?? this.#nextLook(turn, org, now);
     const { failingSince, current } = turn.ledger.lane;
     const troubled = failingSince !== null || !turn.isActive || !org.plan.webhooks ||
+      (turn.pacedUntil !== null && lane.value.troubled) ||
       (current !== null && current.expiresAt - now <= CLOSE_TO_MISSING);
     turn.ledger.update({ lease, dueAt, troubled });
     return { turn, job };
@@ -171,8 +172,10 @@ export class Lane {
     const { answer } = sent;
     if (answer.failure === "interrupted") return;
     this.#unrecorded = { job, sent, laneVersion: lane.versionstamp };
-    const sinceStored = isSuccess(answer) ? clock.now() - ulidTime(job.packet.first!.ulid) : null;
-    meters.attempted("event", sent.attempt.durationMs, sinceStored);
+    meters.attempted("event", isSuccess(answer), sent.attempt.durationMs);
+    const { ulid, position } = job.packet.first!;
+    const byHand = job.ticket !== undefined || position <= (lane.value.replay?.through ?? 0);
+    if (isSuccess(answer) && !byHand) meters.arrived("event", clock.now() - ulidTime(ulid));
     if (isSuccess(answer)) return;
     const { status, failure } = answer;
     const { id: delivery_id, eventId: event_id } = job.delivery;
