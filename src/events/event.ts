@@ -1,9 +1,7 @@
 import { z } from "zod";
-import { concatBytes, toBytes } from "../platform/bytes.ts";
 import { DAY, isoTime } from "../platform/clock.ts";
 import { timestamp } from "../platform/http/validation.ts";
 import { type Ulid, ulidTime } from "../platform/ids.ts";
-import type { Chunked } from "../platform/store/chunks.ts";
 import type { Audience } from "./visibility.ts";
 
 export const RETENTION = 30 * DAY;
@@ -25,15 +23,16 @@ export interface Envelope {
 /** An event that has passed its checks and has no place in the log yet. */
 export interface Draft extends Omit<Envelope, "ulid" | "orgId"> {
   audience: Audience;
-  data: Uint8Array;
+  data: string;
 }
 
 export interface StoredEvent extends Envelope {
   position: number;
   audience: Audience;
-  data: Chunked;
+  /** Its JSON, or the number of chunks that hold it. */
+  data: string | number;
   /** The hash of the idempotency key whose row goes when this event does. */
-  publishKey?: string;
+  publishKey: string | null;
 }
 
 export const eventView = z.object({
@@ -54,14 +53,8 @@ export function expiresAt({ ulid }: Pick<Envelope, "ulid">): number {
   return ulidTime(ulid) + RETENTION;
 }
 
-const CLOSING_BRACE = toBytes("}");
-
 /** The event's JSON. Null `data` leaves that field out, and `extra` adds those of a delivery. */
-export function renderEvent(
-  event: Envelope,
-  data: Uint8Array | null,
-  extra?: object,
-): Uint8Array<ArrayBuffer> {
+export function renderEvent(event: Envelope, data: string | null, extra?: object): string {
   const fields = JSON.stringify({
     id: eventId(event),
     type: event.type,
@@ -70,24 +63,13 @@ export function renderEvent(
     api_version: event.apiVersion,
     ...extra,
   });
-  const head = `${fields.slice(0, -1)},"object":${event.object}`;
-  if (data === null) return toBytes(`${head}}`);
-  return concatBytes([toBytes(`${head},"data":`), data, CLOSING_BRACE]);
+  return `${fields.slice(0, -1)},"object":${event.object}${
+    data === null ? "" : `,"data":${data}`
+  }}`;
 }
 
-const COMMA = toBytes(",");
-
 /** A JSON object that has the rendered events as its first member, followed by `rest`. */
-export function renderList(
-  name: string,
-  events: Uint8Array[],
-  rest: object = {},
-): Uint8Array<ArrayBuffer> {
-  const items = events.flatMap((event, index) => index === 0 ? [event] : [COMMA, event]);
+export function renderList(name: string, events: string[], rest: object = {}): string {
   const tail = JSON.stringify(rest).slice(1);
-  return concatBytes([
-    toBytes(`{"${name}":[`),
-    ...items,
-    toBytes(tail === "}" ? "]}" : `],${tail}`),
-  ]);
+  return `{"${name}":[${events.join(",")}]${tail === "}" ? "" : ","}${tail}`;
 }

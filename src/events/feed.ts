@@ -1,3 +1,4 @@
+import { Buffer } from "node:buffer";
 import { z } from "zod";
 import { type Actor, requireScope } from "../access/actor.ts";
 import { KIB, MIB } from "../platform/bytes.ts";
@@ -37,7 +38,7 @@ interface Span {
 export class Feed {
   constructor(private readonly catalog: Catalog, private readonly log: EventLog) {}
 
-  async get(actor: Actor, id: string): Promise<Uint8Array<ArrayBuffer>> {
+  async get(actor: Actor, id: string): Promise<string> {
     requireScope(actor, "webhooks:manage");
     const [, ulid] = /^evt_([0-9a-f]{32})$/.exec(id) ?? [];
     const event = ulid ? await this.log.byUlid(actor.orgId, ulid) : null;
@@ -47,13 +48,13 @@ export class Feed {
     return renderEvent(event, data);
   }
 
-  async page(actor: Actor, query: FeedQuery): Promise<Page<Uint8Array>> {
+  async page(actor: Actor, query: FeedQuery): Promise<Page<string>> {
     requireScope(actor, "webhooks:manage");
     const { orgId } = actor;
     const forward = query.order === "asc";
     const types = await this.catalog.of(orgId);
     const span = await this.#span(orgId, query);
-    const data: Uint8Array[] = [];
+    const data: string[] = [];
     let bytes = 0;
     let scanned = 0;
     let { position } = forward ? span.low : span.high;
@@ -66,7 +67,7 @@ export class Feed {
         const eventData = await this.log.data(event);
         if (eventData === null) throw cursorExpired();
         const json = renderEvent(event, eventData);
-        if ((bytes += json.length) > MAX_PAGE_BYTES) break;
+        if ((bytes += Buffer.byteLength(json)) > MAX_PAGE_BYTES) break;
         data.push(json);
       }
       position += forward ? 1 : -1;

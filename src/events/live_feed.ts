@@ -30,7 +30,7 @@ export class LiveFeed {
     actor: Actor,
     { wait, ...query }: FeedQuery & { wait: number },
     actorNow: () => Promise<Actor>,
-  ): Promise<Page<Uint8Array>> {
+  ): Promise<Page<string>> {
     const { clock, store } = this.platform;
     if (wait > 0 && query.order === "desc") {
       throw invalidField(

@@ -1,8 +1,9 @@
+import { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";
 import { z } from "zod";
 import { type Actor, requireScope } from "../access/actor.ts";
 import { atLeast, higherRole, label } from "../access/grants.ts";
-import { KIB, toBytes } from "../platform/bytes.ts";
+import { KIB } from "../platform/bytes.ts";
 import { isoTime } from "../platform/clock.ts";
 import { forbidden, invalid, invalidField, tooLarge } from "../platform/errors.ts";
 import { isJsonObject, type JsonObject } from "../platform/http/json.ts";
@@ -18,6 +19,7 @@ import type { Audience } from "./visibility.ts";
 export const MAX_EVENT_BYTES = 256 * KIB;
 export const MAX_BATCH_BYTES = 512 * KIB;
 const MAX_TAGS = 100;
+const MAX_LABEL_BYTES = 32 * KIB;
 const MAX_ID_LENGTH = 255;
 const MAX_REPORTED_PROBLEMS = 20;
 
@@ -107,8 +109,8 @@ function* problemsWithData(data: JsonObject, type: EventType, path: string): Ite
 }
 
 function toDraft(event: EventInput, exact: ExactEvent, type: EventType, path: string): Draft {
-  const data = toBytes(JSON.stringify(exact.data));
-  if (data.length > MAX_EVENT_BYTES) {
+  const data = JSON.stringify(exact.data);
+  if (Buffer.byteLength(data) > MAX_EVENT_BYTES) {
     throw tooLarge(`${path}data is over the limit of 256 KiB for one event. Send less.`);
   }
   // A record too large for the store would fail everyone who shares its commit.
@@ -146,7 +148,19 @@ function audienceOf(event: EventInput, exact: ExactEvent, type: EventType, path:
     throw invalidField(`${path}data.card.tags`, "too_big", message);
   }
   const role = higherRole(type.role, access?.role ?? type.role);
-  return { role, profiles: access?.data_profiles ?? [], collection, tags };
+  const profiles = access?.data_profiles ?? [];
+  // With its data, an event must fit one segment of the log.
+  if (
+    tags.length + profiles.length > 0 &&
+    Buffer.byteLength(JSON.stringify([profiles, tags])) > MAX_LABEL_BYTES
+  ) {
+    throw invalidField(
+      `${path}access.tags`,
+      "too_big",
+      "Keep tags and data profiles to 32 KiB in all.",
+    );
+  }
+  return { role, profiles, collection, tags };
 }
 
 /**

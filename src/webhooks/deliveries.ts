@@ -3,7 +3,6 @@ import type { EventType } from "../events/catalog/event_type.ts";
 import { exampleObject } from "../events/catalog/example.ts";
 import { readingStart } from "../events/cursor.ts";
 import { DEFAULT_API_VERSION, type Envelope, eventId, expiresAt } from "../events/event.ts";
-import { toBytes } from "../platform/bytes.ts";
 import { ApiError, notFound } from "../platform/errors.ts";
 import { type Page, type PageQuery, readPage, toPage } from "../platform/http/paging.ts";
 import { ulidOf } from "../platform/ids.ts";
@@ -197,6 +196,6 @@ function testPacket(
     object,
   };
   const packet = new Packet(webhook);
-  packet.add(event, toBytes(JSON.stringify(data)), 0);
+  packet.add(event, JSON.stringify(data), 0);
   return packet;
 }

@@ -1,3 +1,4 @@
+import { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";
 import { type Envelope, eventId, renderEvent, renderList } from "../events/event.ts";
 import { MIB } from "../platform/bytes.ts";
@@ -25,7 +26,7 @@ export function batchId(deliveryId: string, members: Member[]): string {
 export class Packet<Event extends Envelope & { position: number }> {
   readonly members: Member[] = [];
   first: Event | undefined;
-  readonly #rendered: Uint8Array<ArrayBuffer>[] = [];
+  readonly #rendered: string[] = [];
   #bytes = 0;
 
   constructor(private readonly webhook: Pick<Webhook, "payload" | "batchSize">) {}
@@ -39,23 +40,27 @@ export class Packet<Event extends Envelope & { position: number }> {
   }
 
   /** False when there is no room. Sequence 0 marks a test. */
-  add(event: Event, data: Uint8Array, sequence: number): boolean {
+  add(event: Event, data: string, sequence: number): boolean {
     const { payload } = this.webhook;
     const json = renderEvent(event, payload === "full" ? data : null, {
       sequence,
       payload,
       test: sequence === 0,
     });
-    if (this.isFull || this.#bytes + json.length > MAX_BATCH_BYTES) return false;
+    const size = Buffer.byteLength(json);
+    if (this.isFull || this.#bytes + size > MAX_BATCH_BYTES) return false;
     this.first ??= event;
     this.members.push([event.position, sequence]);
     this.#rendered.push(json);
-    this.#bytes += json.length + ",".length;
+    this.#bytes += size + ",".length;
     return true;
   }
 
   message(deliveryId: string): Message {
-    if (!this.isBatch) return { id: eventId(this.first!), body: this.#rendered[0]! };
-    return { id: batchId(deliveryId, this.members), body: renderList("events", this.#rendered) };
+    if (!this.isBatch) return { id: eventId(this.first!), body: Buffer.from(this.#rendered[0]!) };
+    return {
+      id: batchId(deliveryId, this.members),
+      body: Buffer.from(renderList("events", this.#rendered)),
+    };
   }
 }

@@ -100,6 +100,10 @@ export function withRequest(webhook: Webhook, request: keyof Requests): Webhook 
   };
 }
 
+/** A lane sends thousands of times from one reading of its webhook. */
+const opened = new WeakMap<Sealed<Endpoint>, Endpoint>();
+
 export function openEndpoint(sealer: Sealer, { id, endpoint }: Webhook): Endpoint {
-  return sealer.openJson(endpoint, id);
+  if (!opened.has(endpoint)) opened.set(endpoint, sealer.openJson(endpoint, id));
+  return opened.get(endpoint)!;
 }

@@ -1,7 +1,6 @@
 import type { z } from "zod";
 import type { eventView } from "../../events/event.ts";
 import { feedQuery } from "../../events/feed.ts";
-import { toText } from "../../platform/bytes.ts";
 import type { ApiError } from "../../platform/errors.ts";
 import type { Html } from "../../platform/http/html.ts";
 import { withExactNumbers } from "../../platform/http/json.ts";
@@ -22,8 +21,7 @@ export const feedScreens: Screen[] = [
   { path: "/events/:id", scopes: ["webhooks:manage"], get: showEvent },
 ];
 
-function parseEvent(json: Uint8Array): Event {
-  const text = toText(json);
+function parseEvent(text: string): Event {
   return withExactNumbers(JSON.parse(text), text);
 }
 
@@ -38,7 +36,7 @@ function showFeed(visit: Visit): Promise<Response> {
   const instant = (name: string): string | undefined => instantIn((name) => filters[name], name);
   const filtered = Boolean(filters.types ?? filters.since ?? filters.until);
 
-  const show = (page: Page<Uint8Array> | null, refusal?: ApiError): Promise<Response> =>
+  const show = (page: Page<string> | null, refusal?: ApiError): Promise<Response> =>
     visit.page(
       { title: "Events", section: "Events", refusal },
       (
@@ -93,7 +91,7 @@ function showFeed(visit: Visit): Promise<Response> {
 }
 
 function Results(
-  { visit, page, fresh }: { visit: Visit; page: Page<Uint8Array>; fresh: boolean },
+  { visit, page, fresh }: { visit: Visit; page: Page<string>; fresh: boolean },
 ): Html {
   if (page.data.length > 0) {
     return (

@@ -1,7 +1,9 @@
+import { Buffer } from "node:buffer";
+import { KIB, toBytes } from "../../platform/bytes.ts";
 import { nextMinute } from "../../platform/clock.ts";
 import { nextUlid, ulidTime } from "../../platform/ids.ts";
 import type { Platform } from "../../platform/platform.ts";
-import { writeChunks } from "../../platform/store/chunks.ts";
+import { writeRows } from "../../platform/store/chunks.ts";
 import { countDaily } from "../../platform/store/daily_counts.ts";
 import { GroupQueue, type Waiting } from "../../platform/store/group_queue.ts";
 import { RightOfWay } from "../../platform/store/right_of_way.ts";
@@ -9,7 +11,7 @@ import type { Entry } from "../../platform/store/store.ts";
 import { Transaction } from "../../platform/store/transaction.ts";
 import { type Draft, expiresAt, RETENTION, type StoredEvent } from "../event.ts";
 import {
-  eventKey,
+  dataKey,
   headKey,
   LOG_START,
   logExpiry,
@@ -19,6 +21,7 @@ import {
   type PublishRecord,
   publishRecordKey,
 } from "./keys.ts";
+import { encode, type Encoded, INLINE_DATA_BYTES, writeSegments } from "./segments.ts";
 
 export interface Append {
   drafts: Draft[];
@@ -32,6 +35,8 @@ type Member = Waiting<Append, Appended>;
 
 /** Bounds the idempotency rows that one group reads. */
 const MAX_GROUP = 500;
+/** Leaves room in one commit for those rows. A larger batch goes alone. */
+const MAX_GROUP_BYTES = 600 * KIB;
 
 /** Turns one organisation's simultaneous appends into one commit that checks only the log's head. */
 export class Appender {
@@ -52,6 +57,11 @@ export class Appender {
     );
   }
 
+  /** The head, if this node is alone with its store and wrote it last. */
+  get knownHead(): Place | null {
+    return this.platform.store.remote ? null : this.#head?.value ?? null;
+  }
+
   append(append: Append): Promise<Appended> {
     return this.#queue.submit(append);
   }
@@ -70,7 +80,8 @@ export class Appender {
 
     const transaction = new Transaction().check(head);
     const results = new Map<Member, Appended>();
-    const stored: StoredEvent[] = [];
+    const stored: Encoded[] = [];
+    let bytes = 0;
     for (const member of members) {
       const { idempotency } = member.input;
       const earlier = idempotency && records.get(idempotency.keyHash);
@@ -78,17 +89,19 @@ export class Appender {
         results.set(member, { earlier });
         continue;
       }
-      const staged = this.#stage(member.input, stored.at(-1) ?? start, now);
-      if (stored.length > 0 && !transaction.fits(staged.writes)) break;
+      const staged = this.#stage(member.input, stored.at(-1)?.event ?? start, now);
+      bytes += staged.bytes;
+      if (stored.length > 0 && (bytes > MAX_GROUP_BYTES || !transaction.fits(staged.writes))) break;
       transaction.include(staged.writes);
       stored.push(...staged.events);
-      results.set(member, { events: staged.events });
+      results.set(member, { events: staged.events.map(({ event }) => event) });
       if (staged.record) records.set(idempotency!.keyHash, staged.record);
     }
 
-    const last = stored.at(-1);
+    const last = stored.at(-1)?.event;
     if (last) {
       const place: Place = { position: last.position, ulid: last.ulid };
+      writeSegments(transaction, stored);
       this.#finish(transaction, start, place);
       let versionstamp: string | null;
       try {
@@ -99,7 +112,7 @@ export class Appender {
       // Another node got there first. Nobody is settled, so the queue tries them again.
       if (versionstamp === null) return;
       this.#head = { key: head.key, value: place, versionstamp };
-      this.onStored(stored);
+      this.onStored(stored.map(({ event }) => event));
     } else await this.#way.pass();
     results.forEach((result, member) => member.resolve(result));
   }
@@ -120,24 +133,41 @@ export class Appender {
     { drafts, idempotency }: Append,
     after: Place,
     now: number,
-  ): { writes: Transaction; events: StoredEvent[]; record?: PublishRecord } {
+  ): { writes: Transaction; events: Encoded[]; bytes: number; record?: PublishRecord } {
     const { orgId } = this;
     const writes = new Transaction();
     let { position, ulid } = after;
-    const events = drafts.map((draft, index) => {
-      const key = eventKey(orgId, ++position);
-      ulid = nextUlid(ulid, now);
-      const data = writeChunks(writes, key, draft.data);
-      const event: StoredEvent = { ...draft, orgId, position, ulid, data };
-      if (idempotency && index === 0) event.publishKey = idempotency.keyHash;
-      writes.set(key, event);
-      return event;
-    });
-    if (!idempotency) return { writes, events };
-    const first = { position: events[0]!.position, ulid: events[0]!.ulid };
+    let bytes = 0;
+    const events = drafts.map(
+      ({ type, createdAt, apiVersion, object, audience, data: json }, index) => {
+        ulid = nextUlid(ulid, now);
+        position++;
+        const size = Buffer.byteLength(json);
+        const data = size <= INLINE_DATA_BYTES
+          ? json
+          : writeRows(writes, dataKey(orgId, position), toBytes(json));
+        const publishKey = index === 0 ? idempotency?.keyHash ?? null : null;
+        const encoded = encode({
+          orgId,
+          position,
+          ulid,
+          type,
+          createdAt,
+          apiVersion,
+          object,
+          audience,
+          publishKey,
+          data,
+        });
+        bytes += encoded.bytes + (data === json ? 0 : size);
+        return encoded;
+      },
+    );
+    if (!idempotency) return { writes, events, bytes };
+    const first = { position: events[0]!.event.position, ulid: events[0]!.event.ulid };
     const record = { fingerprint: idempotency.fingerprint, first, count: events.length };
     writes.set(publishRecordKey(orgId, ulidTime(first.ulid), idempotency.keyHash), record);
-    return { writes, events, record };
+    return { writes, events, bytes, record };
   }
 
   #finish(transaction: Transaction, before: Place, head: Place): void {

@@ -1,3 +1,4 @@
+import { toText } from "../../platform/bytes.ts";
 import { ApiError } from "../../platform/errors.ts";
 import { type Ulid, ulidFloor } from "../../platform/ids.ts";
 import type { Platform } from "../../platform/platform.ts";
@@ -7,15 +8,8 @@ import { readChunks } from "../../platform/store/chunks.ts";
 import type { Version } from "../../platform/store/transaction.ts";
 import { type Draft, expiresAt, renderEvent, RETENTION, type StoredEvent } from "../event.ts";
 import { Appender } from "./appender.ts";
-import {
-  eventKey,
-  eventsPrefix,
-  floorKey,
-  headKey,
-  LOG_START,
-  NEWS_PREFIX,
-  type Place,
-} from "./keys.ts";
+import { dataKey, floorKey, headKey, LOG_START, NEWS_PREFIX, type Place } from "./keys.ts";
+import { readSegments } from "./segments.ts";
 
 export interface Idempotency {
   /** Prefixed by whoever chose it, so that a publisher cannot collide with the service. */
@@ -26,7 +20,7 @@ export interface Idempotency {
 
 export interface Published {
   /** Each event's JSON. */
-  events: Uint8Array<ArrayBuffer>[];
+  events: string[];
   repeated: boolean;
 }
 
@@ -35,6 +29,8 @@ export class EventLog {
   /** Events that this node has just stored. */
   readonly appended = new Signal<{ orgId: number; events: StoredEvent[] }>();
   readonly #appenders = new Map<number, Appender>();
+  /** Of the latest append, which is what the lanes that it woke are about to ask for. */
+  #latest: StoredEvent[] = [];
 
   constructor(private readonly platform: Pick<Platform, "store" | "clock" | "meters">) {}
 
@@ -57,7 +53,7 @@ export class EventLog {
       const message = "This Idempotency-Key was used with another body. Use a new key.";
       throw new ApiError(409, "idempotency_conflict", message);
     }
-    const stored = await this.after(orgId, first.position - 1, count);
+    const stored = await this.#between(orgId, first.position, first.position + count - 1);
     // Purged between the two reads, so the key is free again.
     if (stored[0]?.position !== first.position) return this.append(orgId, drafts, idempotency);
     const events = stored.map((event, index) => renderEvent(event, drafts[index]!.data));
@@ -65,26 +61,26 @@ export class EventLog {
   }
 
   async head(orgId: number): Promise<Place> {
-    return await this.platform.store.value<Place>(headKey(orgId)) ?? LOG_START;
+    return this.#appenders.get(orgId)?.knownHead ??
+      await this.platform.store.value<Place>(headKey(orgId)) ?? LOG_START;
   }
 
-  /** Oldest first. Expired events are included until they are purged. */
+  /** Oldest first, and at times fewer than there are. Expired events are included until they are purged. */
   async after(orgId: number, position: number, limit: number): Promise<StoredEvent[]> {
-    const range = { from: [position + 1], limit };
-    const entries = await this.platform.store.list<StoredEvent>(eventsPrefix(orgId), range);
-    return entries.map(({ value }) => value);
+    const [oldest] = this.#latest;
+    const offset = oldest?.orgId === orgId ? position + 1 - oldest.position : -1;
+    if (this.#latest[offset]) return this.#latest.slice(offset, offset + limit);
+    return await this.#between(orgId, position + 1, position + limit);
   }
 
   /** Newest first, starting with the event at `position`. */
   async backFrom(orgId: number, position: number, limit: number): Promise<StoredEvent[]> {
-    const range = { before: [position + 1], limit, reverse: true };
-    const entries = await this.platform.store.list<StoredEvent>(eventsPrefix(orgId), range);
-    return entries.map(({ value }) => value);
+    return (await this.#between(orgId, position - limit + 1, position)).reverse();
   }
 
   /** Null when there is no such event, or it has expired. */
   async at(orgId: number, position: number): Promise<StoredEvent | null> {
-    const event = await this.platform.store.value<StoredEvent>(eventKey(orgId, position));
+    const [event] = await this.#between(orgId, position, position);
     return event && !this.isExpired(event) ? event : null;
   }
 
@@ -94,8 +90,10 @@ export class EventLog {
   }
 
   /** Null when the event was purged after it was read. */
-  data({ orgId, position, data }: StoredEvent): Promise<Uint8Array | null> {
-    return readChunks(this.platform.store, eventKey(orgId, position), data);
+  async data({ orgId, position, data }: StoredEvent): Promise<string | null> {
+    if (typeof data === "string") return data;
+    const bytes = await readChunks(this.platform.store, dataKey(orgId, position), data);
+    return bytes && toText(bytes);
   }
 
   isExpired(event: StoredEvent): boolean {
@@ -104,9 +102,8 @@ export class EventLog {
 
   /** Null past the head, and before the newest purged event. */
   async place(orgId: number, position: number): Promise<Place | null> {
-    const [event, floor] = await this.platform.store
-      .getPair<StoredEvent, Place>(eventKey(orgId, position), floorKey(orgId));
-    const place = event.value ?? floor.value ?? LOG_START;
+    const [event] = await this.#between(orgId, position, position);
+    const place = event ?? await this.platform.store.value<Place>(floorKey(orgId)) ?? LOG_START;
     return place.position === position ? { position, ulid: place.ulid } : null;
   }
 
@@ -129,10 +126,13 @@ export class EventLog {
     let high = head.value.position;
     // The oldest event is tried first: looking for expired ones usually ends there.
     for (let probe = low.position + 1; probe < high; probe = Math.ceil((low.position + high) / 2)) {
-      const event = await store.value<StoredEvent>(eventKey(orgId, probe));
-      if (event === null) return this.placeBefore(orgId, ulid);
-      if (event.ulid < ulid) low = { position: probe, ulid: event.ulid };
-      else high = probe;
+      const [segment = []] = await readSegments(store, orgId, probe, probe);
+      // Purged meanwhile.
+      if (!segment.some(({ position }) => position === probe)) return this.placeBefore(orgId, ulid);
+      for (const event of segment) {
+        if (event.ulid < ulid) low = { position: event.position, ulid: event.ulid };
+        else high = Math.min(high, event.position);
+      }
     }
     return low;
   }
@@ -144,13 +144,18 @@ export class EventLog {
     }
   }
 
+  async #between(orgId: number, first: number, last: number): Promise<StoredEvent[]> {
+    const segments = await readSegments(this.platform.store, orgId, first, last);
+    return segments.flat().filter(({ position }) => position >= first && position <= last);
+  }
+
   #appender(orgId: number): Appender {
     let appender = this.#appenders.get(orgId);
     if (appender === undefined) {
       appender = new Appender(
         this.platform,
         orgId,
-        (events) => this.appended.emit({ orgId, events }),
+        (events) => this.appended.emit({ orgId, events: this.#latest = events }),
       );
       this.#appenders.set(orgId, appender);
     }

@@ -18,8 +18,8 @@ export interface PublishRecord {
   count: number;
 }
 
-export const eventsPrefix = (orgId: number): Key => ["event", orgId];
-export const eventKey = (orgId: number, position: number): Key => ["event", orgId, position];
+/** What the chunks of an event's data are filed under. */
+export const dataKey = (orgId: number, position: number): Key => ["event", orgId, position];
 
 /** The place of the newest event. */
 export const headKey = (orgId: number): Key => ["log_head", orgId];

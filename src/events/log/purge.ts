@@ -3,18 +3,12 @@ import type { Platform } from "../../platform/platform.ts";
 import { deleteChunks } from "../../platform/store/chunks.ts";
 import { Transaction } from "../../platform/store/transaction.ts";
 import { expiresAt, type StoredEvent } from "../event.ts";
-import {
-  eventKey,
-  eventsPrefix,
-  floorKey,
-  logExpiry,
-  type Place,
-  publishRecordKey,
-} from "./keys.ts";
+import { dataKey, floorKey, logExpiry, type Place, publishRecordKey } from "./keys.ts";
+import { readSegments, segmentKey } from "./segments.ts";
 
 type Parts = Pick<Platform, "store" | "clock">;
 
-const EVENTS_PER_COMMIT = 400;
+const EVENTS_PER_COMMIT = 1000;
 
 /** Deletes expired events, a commit at a time so that publishing and deliveries go on between. */
 export async function purgeEvents(parts: Parts, stopping: AbortSignal): Promise<void> {
@@ -29,22 +23,25 @@ export async function purgeEvents(parts: Parts, stopping: AbortSignal): Promise<
 function purgeOldest({ store, clock }: Parts, orgId: number): Promise<boolean> {
   return store.transact(async (transaction) => {
     const floor = await transaction.read<Place>(floorKey(orgId));
-    const range = { from: [(floor?.position ?? 0) + 1], limit: EVENTS_PER_COMMIT };
+    const first = (floor?.position ?? 0) + 1;
     let last: Place | undefined;
-    for (const { value: event } of await store.list<StoredEvent>(eventsPrefix(orgId), range)) {
-      const deletes = deletesFor(event);
-      if (expiresAt(event) > clock.now() || !transaction.fits(deletes)) break;
+    for (const segment of await readSegments(store, orgId, first, first + EVENTS_PER_COMMIT - 1)) {
+      const newest = segment.at(-1)!;
+      const deletes = deletesFor(segment);
+      if (expiresAt(newest) > clock.now() || !transaction.fits(deletes)) break;
       transaction.include(deletes);
-      last = { position: event.position, ulid: event.ulid };
+      last = { position: newest.position, ulid: newest.ulid };
     }
     if (last) transaction.set(floorKey(orgId), last);
     return last !== undefined;
   });
 }
 
-function deletesFor({ orgId, position, ulid, data, publishKey }: StoredEvent): Transaction {
-  const deletes = new Transaction().delete(eventKey(orgId, position));
-  deleteChunks(deletes, eventKey(orgId, position), data);
-  if (publishKey) deletes.delete(publishRecordKey(orgId, ulidTime(ulid), publishKey));
+function deletesFor(segment: StoredEvent[]): Transaction {
+  const deletes = new Transaction().delete(segmentKey(segment.at(-1)!));
+  for (const { orgId, position, ulid, data, publishKey } of segment) {
+    if (typeof data === "number") deleteChunks(deletes, dataKey(orgId, position), data);
+    if (publishKey) deletes.delete(publishRecordKey(orgId, ulidTime(ulid), publishKey));
+  }
   return deletes;
 }

@@ -48,6 +48,6 @@ export function withExactNumbers<T>(parsed: T, text: string): T {
 }
 
 /** An answer whose JSON is already written. */
-export function jsonResponse(json: string | Uint8Array<ArrayBuffer>, status: number): Response {
+export function jsonResponse(json: string, status: number): Response {
   return new Response(json, { status, headers: { "content-type": "application/json" } });
 }

@@ -20,7 +20,7 @@ export function writeChunks(transaction: Transaction, owner: Key, bytes: Uint8Ar
 }
 
 /** Like `writeChunks`, for bytes that should stay out of their record however few they are. */
-export function writeRows(transaction: Transaction, owner: Key, bytes: Uint8Array): Chunked {
+export function writeRows(transaction: Transaction, owner: Key, bytes: Uint8Array): number {
   const count = Math.ceil(bytes.length / CHUNK_BYTES);
   chunkKeys(owner, count).forEach((key, index) => {
     transaction.set(key, bytes.slice(index * CHUNK_BYTES, (index + 1) * CHUNK_BYTES));

@@ -31,7 +31,7 @@ export class LogReader {
     return (await this.log.expiredThrough(this.orgId)).position;
   }
 
-  async data(event: StoredEvent): Promise<Uint8Array> {
+  async data(event: StoredEvent): Promise<string> {
     const data = await this.log.data(event);
     // If it was purged just now, the next run sees that. If not, the worker's back-off applies.
     if (data === null) throw new Error(`The data of ${eventId(event)} is missing from the store`);
