@@ -78,15 +78,18 @@ export function generateKey(): string {
 
 export class ApiKeys {
   readonly noticeScheduled = new Signal();
-  readonly #byHash: Cache<string, ApiKey | null>;
+  readonly #bySecret: Cache<string, ApiKey | null>;
 
   constructor(private readonly platform: Pick<Platform, "store" | "clock" | "newId">) {
-    this.#byHash = new Cache(platform.clock, (hash) => platform.store.value<ApiKey>(hashKey(hash)));
+    this.#bySecret = new Cache(
+      platform.clock,
+      (secret) => platform.store.value<ApiKey>(hashKey(sha256(secret))),
+    );
   }
 
   /** Null for a key that is unknown, revoked or expired. */
   async recognise(secret: string): Promise<ApiKey | null> {
-    const key = await this.#byHash.get(sha256(secret));
+    const key = await this.#bySecret.get(secret);
     return key && (key.expiresAt ?? Infinity) > this.platform.clock.now() ? key : null;
   }
 
@@ -146,7 +149,7 @@ export class ApiKeys {
       if (!grantsNoMore(key.grant, actor)) throw beyondYourAccess("key");
       transaction.delete(recordKey(key.orgId, id)).delete(hashKey(key.hash));
       expiryNotices.move(transaction, noticeTime(key), null, [key.orgId, id]);
-    }).finally(() => this.#byHash.clear());
+    }).finally(() => this.#bySecret.clear());
   }
 }
 

@@ -9,7 +9,7 @@ import { forbidden, invalid, invalidField, tooLarge } from "../platform/errors.t
 import { isJsonObject, type JsonObject } from "../platform/http/json.ts";
 import { isoTimeText, shortText } from "../platform/http/validation.ts";
 import type { Catalog } from "./catalog/catalog.ts";
-import { type Problem, problemsWith } from "./catalog/data_schema.ts";
+import { MAX_PROBLEMS, problemsWith } from "./catalog/data_schema.ts";
 import { type EventType, objectOf, TYPE_ROLES, typeName } from "./catalog/event_type.ts";
 import { privateDataIn } from "./catalog/private_data.ts";
 import { DEFAULT_API_VERSION, type Draft } from "./event.ts";
@@ -21,7 +21,6 @@ export const MAX_BATCH_BYTES = 512 * KIB;
 const MAX_TAGS = 100;
 const MAX_LABEL_BYTES = 32 * KIB;
 const MAX_ID_LENGTH = 255;
-const MAX_REPORTED_PROBLEMS = 20;
 
 export const eventInput = z.strictObject({
   type: typeName,
@@ -98,14 +97,9 @@ function assertPublishable(actor: Actor, type: EventType, data: JsonObject, path
   if (type.role === "admin" && !atLeast(actor.role, "admin")) {
     throw forbidden(`Publishing ${type.type} needs a key with the role admin.`);
   }
-  const problems = Iterator.from(problemsWithData(data, type, `${path}data`))
-    .take(MAX_REPORTED_PROBLEMS).toArray();
-  if (problems.length > 0) throw invalid(Object.fromEntries(problems));
-}
-
-function* problemsWithData(data: JsonObject, type: EventType, path: string): Iterable<Problem> {
-  yield* problemsWith(data, type.schema, path);
-  if (type.origin === "built_in") yield* privateDataIn(data, path);
+  const problems = problemsWith(data, type.schema, `${path}data`);
+  if (type.origin === "built_in") privateDataIn(data, `${path}data`, problems);
+  if (problems.length > 0) throw invalid(Object.fromEntries(problems.slice(0, MAX_PROBLEMS)));
 }
 
 function toDraft(event: EventInput, exact: ExactEvent, type: EventType, path: string): Draft {
@@ -142,7 +136,8 @@ function audienceOf(event: EventInput, exact: ExactEvent, type: EventType, path:
   const card = isJsonObject(exact.data.card) ? exact.data.card : {};
   const home = objectOf(event.type) === "collection" ? exact.object.id : card.collection;
   const collection = access?.collection ?? labelOf(home);
-  const tags = access?.tags ?? [card.tags].flat().flatMap((tag) => labelOf(tag) ?? []);
+  const tags = access?.tags ??
+    (Array.isArray(card.tags) ? card.tags : [card.tags]).map(labelOf).filter((tag) => tag !== null);
   if (tags.length > MAX_TAGS) {
     const message = `Webhooks filter on at most ${MAX_TAGS} tags. Name those in access.tags.`;
     throw invalidField(`${path}data.card.tags`, "too_big", message);

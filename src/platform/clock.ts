@@ -23,8 +23,12 @@ export const systemClock: Clock = {
   },
 };
 
+/** A busy server writes the same millisecond many times over. */
+let lastFormatted = { ms: NaN, text: "" };
+
 export function isoTime(ms: number): string {
-  return new Date(ms).toISOString();
+  if (ms !== lastFormatted.ms) lastFormatted = { ms, text: new Date(ms).toISOString() };
+  return lastFormatted.text;
 }
 
 export function isoTimeOrNull(ms: number | null): string | null {

@@ -20,7 +20,12 @@ export function nextUlid(previous: Ulid, now: number): Ulid {
   if (now > ulidTime(previous)) {
     return ulidFloor(now).slice(0, 12) + randomBytes(10).toString("hex");
   }
-  return (BigInt(`0x${previous}`) + BigInt(randomInt(1, 2 ** 32))).toString(16).padStart(32, "0");
+  const low = parseInt(previous.slice(20), 16) + randomInt(1, 2 ** 32);
+  if (low < 2 ** 48) return previous.slice(0, 20) + low.toString(16).padStart(12, "0");
+  return ((BigInt(`0x${previous.slice(0, 20)}`) << 48n) + BigInt(low)).toString(16).padStart(
+    32,
+    "0",
+  );
 }
 
 /** Makes ids such as `wh_0199…`, each sorting after the last. */

@@ -33,7 +33,9 @@ async function serve(config: Config, ticks: Ticks): Promise<void> {
   const starting = Promise.withResolvers<Service>();
   const server = listen(
     config,
-    async (request, info) => (await starting.promise).fetch(request, info),
+    (request, info) =>
+      ticks.service?.fetch(request, info) ??
+        starting.promise.then((service) => service.fetch(request, info)),
   );
   const address = addressOf(server.addr);
   const publicUrl = config.publicUrl ?? address;

@@ -52,7 +52,7 @@ export const dataSchema: z.ZodType<DataSchema> = z.strictObject({
 export type Problem = [path: string, error: FieldError];
 
 function typesOf(schema: DataSchema): JsonType[] {
-  return [schema.type ?? []].flat();
+  return typeof schema.type === "string" ? [schema.type] : schema.type ?? [];
 }
 
 function isOfType(value: unknown, type: JsonType): boolean {
@@ -63,23 +63,38 @@ function isOfType(value: unknown, type: JsonType): boolean {
   return (typeof value as string) === type;
 }
 
-/** Every way in which `value` breaks `schema`, found lazily so that a caller can stop early. */
-export function* problemsWith(value: unknown, schema: DataSchema, path: string): Iterable<Problem> {
+/** Enough to go on, and a bound on the work for data that is wrong throughout. */
+export const MAX_PROBLEMS = 20;
+
+/** The ways in which `value` breaks `schema`, added to `found`. */
+export function problemsWith(
+  value: unknown,
+  schema: DataSchema,
+  path: string,
+  found: Problem[] = [],
+): Problem[] {
+  if (found.length >= MAX_PROBLEMS) return found;
   const problem = ownProblem(value, schema);
-  if (problem) return yield [path, problem];
-  if (Array.isArray(value) && schema.items) {
-    for (const [index, item] of value.entries()) {
-      yield* problemsWith(item, schema.items, `${path}.${index}`);
+  const { items, required = [], properties = {} } = schema;
+  if (problem) found.push([path, problem]);
+  else if (Array.isArray(value) && items) {
+    value.forEach((item, index) => problemsWith(item, items, `${path}.${index}`, found));
+  } else if (isJsonObject(value)) {
+    for (const name of required) {
+      if (!Object.hasOwn(value, name)) {
+        found.push([`${path}.${name}`, {
+          code: "required",
+          message: "This event type requires it.",
+        }]);
+      }
+    }
+    for (const name in properties) {
+      if (Object.hasOwn(value, name)) {
+        problemsWith(value[name], properties[name]!, `${path}.${name}`, found);
+      }
     }
   }
-  if (!isJsonObject(value)) return;
-  for (const name of schema.required ?? []) {
-    if (Object.hasOwn(value, name)) continue;
-    yield [`${path}.${name}`, { code: "required", message: "This event type requires it." }];
-  }
-  for (const [name, property] of Object.entries(schema.properties ?? {})) {
-    if (Object.hasOwn(value, name)) yield* problemsWith(value[name], property, `${path}.${name}`);
-  }
+  return found;
 }
 
 function ownProblem(value: unknown, schema: DataSchema): FieldError | null {

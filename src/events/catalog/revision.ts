@@ -63,7 +63,7 @@ function chooseExample(schema: DataSchema, given?: JsonObject, kept?: JsonObject
     if (problem) throw invalid(Object.fromEntries([problem]));
     return given;
   }
-  const fits = (example: unknown): boolean => [...problemsWith(example, schema, "")].length === 0;
+  const fits = (example: unknown): boolean => problemsWith(example, schema, "").length === 0;
   const example = [kept, exampleOf(schema)].find(fits);
   if (example) return example as JsonObject;
   throw invalidField(

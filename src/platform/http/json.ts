@@ -27,6 +27,9 @@ function nestsDeeperThan(value: unknown, depth: number): boolean {
   return depth === 0 || Object.values(value).some((item) => nestsDeeperThan(item, depth - 1));
 }
 
+/** Finds every number but a plain integer of up to 15 digits, and some text that looks like one. */
+const MAYBE_INEXACT = /(?:^|[:,[])\s*(?:-0|-?\d{16}|-?\d+[.eE])/;
+
 // V8 has both of these, and TypeScript's library does not describe them yet.
 type Reviver = (key: string, value: unknown, context: { source: string }) => unknown;
 const sourceJson = JSON as unknown as {
@@ -39,8 +42,8 @@ const sourceJson = JSON as unknown as {
  * has in `text`. A double would round a 19-digit id and turn `1.10` into `1.1`.
  */
 export function withExactNumbers<T>(parsed: T, text: string): T {
-  // Most bodies come from a serialiser and lose nothing, and a reviver is several times slower.
-  if (JSON.stringify(parsed) === text) return parsed;
+  // Most bodies lose nothing, and a reviver is several times slower.
+  if (!MAYBE_INEXACT.test(text) || JSON.stringify(parsed) === text) return parsed;
   return sourceJson.parse(
     text,
     (_key, value, { source }) => typeof value === "number" ? sourceJson.rawJSON(source) : value,

@@ -118,10 +118,17 @@ class Attempt {
       onRequestStart: () => {},
       onResponseStart: (_controller, status, headers) => {
         if (status < 200) return;
-        const [location] = [headers["location"]].flat();
-        const [retryAfter] = [headers["retry-after"]].flat();
-        this.#head = { status, location, retryAfter };
-        this.#timers.push(this.clock.after(BODY_GRACE, () => this.cutOff("timeout")));
+        this.#head = {
+          status,
+          location: firstOf(headers["location"]),
+          retryAfter: firstOf(headers["retry-after"]),
+        };
+        // Most answers end within this same read, and need no timer.
+        queueMicrotask(() => {
+          if (!this.#ended) {
+            this.#timers.push(this.clock.after(BODY_GRACE, () => this.cutOff("timeout")));
+          }
+        });
       },
       onResponseData: (_controller, chunk) => {
         if (this.#room <= 0) return;
@@ -168,4 +175,8 @@ class Attempt {
     const head = this.#head;
     this.#outcome.resolve(head ? { ...head, body: concatBytes(this.#chunks) } : { failure });
   }
+}
+
+function firstOf(header: string | string[] | undefined): string | undefined {
+  return Array.isArray(header) ? header[0] : header;
 }

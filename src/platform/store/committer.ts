@@ -67,14 +67,14 @@ export class Committer {
   }
 }
 
+/** Any number may check one key, or add to one counter. A write shares its key with nobody. */
+type Use = "check" | "add" | "write";
+
 /** Transactions that fit one commit, none of which writes a key that another touches. */
 class Group {
   readonly members: Member[] = [];
   readonly joined = new Transaction();
-  readonly #checked = new Set<string>();
-  readonly #written = new Set<string>();
-  /** Additions to one counter do not affect each other, so they alone may share a key. */
-  readonly #added = new Set<string>();
+  readonly #uses = new Map<string, Use>();
 
   constructor(first: Member, private readonly maxChecks: number) {
     this.admit(first);
@@ -82,17 +82,19 @@ class Group {
 
   admit(member: Member): boolean {
     const { checks, mutations } = member.input;
-    const checked = checks.map(({ key }) => keyText(key));
-    const written = mutations.filter(({ type }) => type !== "add").map(({ key }) => keyText(key));
-    const added = mutations.filter(({ type }) => type === "add").map(({ key }) => keyText(key));
+    const uses = checks.map(({ key }): [string, Use] => [keyText(key), "check"]);
+    for (const { type, key } of mutations) {
+      uses.push([keyText(key), type === "add" ? "add" : "write"]);
+    }
     const clashes = !this.joined.fits(member.input) ||
       this.joined.checks.length + checks.length > this.maxChecks ||
-      [...checked, ...written].some((key) => this.#written.has(key) || this.#added.has(key)) ||
-      [...written, ...added].some((key) => this.#written.has(key) || this.#checked.has(key));
+      uses.some(([key, use]) =>
+        this.#uses.has(key) && (use === "write" || use !== this.#uses.get(key))
+      );
     if (clashes && this.members.length > 0) return false;
-    for (const key of checked) this.#checked.add(key);
-    for (const key of written) this.#written.add(key);
-    for (const key of added) this.#added.add(key);
+    for (const [key, use] of uses) {
+      this.#uses.set(key, (this.#uses.get(key) ?? use) === use ? use : "write");
+    }
     this.members.push(member);
     this.joined.include(member.input);
     return true;
@@ -106,15 +108,17 @@ function keyText(key: Key): string {
 function toOperation(kv: Deno.Kv, { checks, mutations }: Transaction): Deno.AtomicOperation {
   const operation = kv.atomic().check(...checks);
   const sums = new Map<string, { key: Key; amount: number }>();
+  const counted = new Set<unknown>();
   for (const mutation of mutations) {
     const { type, key } = mutation;
     // Sums are applied last, so one that a later write replaces is dropped here.
-    if (type !== "add" && sums.size > 0) sums.delete(keyText(key));
+    if (type !== "add" && counted.has(key[0])) sums.delete(keyText(key));
     if (type === "set") operation.set(key, mutation.value, { expireIn: mutation.expireIn });
     else if (type === "delete") operation.delete(key);
     else {
-      const amount = mutation.amount + (sums.get(keyText(key))?.amount ?? 0);
-      sums.set(keyText(key), { key, amount });
+      const text = keyText(key);
+      sums.set(text, { key, amount: mutation.amount + (sums.get(text)?.amount ?? 0) });
+      counted.add(key[0]);
     }
   }
   // Sums wrap at 64 bits, which is how a counter goes down.

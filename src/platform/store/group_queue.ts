@@ -6,29 +6,21 @@ import { STORE_DEADLINE, StoreUnavailable } from "./deadline.ts";
 export class Waiting<Input, Result> {
   settled = false;
   readonly #outcome = Promise.withResolvers<Result>();
-  readonly #cancelDeadline: Cancel;
 
-  constructor(readonly input: Input, clock: Clock) {
-    this.#cancelDeadline = clock.after(STORE_DEADLINE, () => this.reject(new StoreUnavailable()));
-  }
+  constructor(readonly input: Input, readonly deadline: number) {}
 
   get promise(): Promise<Result> {
     return this.#outcome.promise;
   }
 
   resolve(result: Result): void {
-    this.#settle();
+    this.settled = true;
     this.#outcome.resolve(result);
   }
 
   reject(error: unknown): void {
-    this.#settle();
-    this.#outcome.reject(error);
-  }
-
-  #settle(): void {
     this.settled = true;
-    this.#cancelDeadline();
+    this.#outcome.reject(error);
   }
 }
 
@@ -39,6 +31,7 @@ export class Waiting<Input, Result> {
 export class GroupQueue<Input, Result> {
   #waiting: Waiting<Input, Result>[] = [];
   #draining = false;
+  #cancelAlarm: Cancel = () => {};
 
   constructor(
     private readonly clock: Clock,
@@ -46,7 +39,7 @@ export class GroupQueue<Input, Result> {
   ) {}
 
   submit(input: Input): Promise<Result> {
-    const waiting = new Waiting<Input, Result>(input, this.clock);
+    const waiting = new Waiting<Input, Result>(input, this.clock.now() + STORE_DEADLINE);
     this.#waiting.push(waiting);
     if (!this.#draining) this.#drain();
     return waiting.promise;
@@ -54,6 +47,7 @@ export class GroupQueue<Input, Result> {
 
   async #drain(): Promise<void> {
     this.#draining = true;
+    this.#enforceDeadlines();
     while (this.#waiting.length > 0) {
       // One turn of the event loop lets requests that have already arrived join this group.
       await new Promise((resolve) => setImmediate(resolve));
@@ -65,6 +59,17 @@ export class GroupQueue<Input, Result> {
       }
       this.#waiting = this.#waiting.filter((waiting) => !waiting.settled);
     }
+    this.#cancelAlarm();
     this.#draining = false;
+  }
+
+  /** One timer serves all, since callers wait in the order of their deadlines. */
+  #enforceDeadlines(): void {
+    const now = this.clock.now();
+    for (const waiting of this.#waiting) {
+      if (!waiting.settled && waiting.deadline <= now) waiting.reject(new StoreUnavailable());
+    }
+    const next = this.#waiting.find(({ settled }) => !settled)?.deadline ?? now + STORE_DEADLINE;
+    this.#cancelAlarm = this.clock.after(next - now, () => this.#enforceDeadlines());
   }
 }

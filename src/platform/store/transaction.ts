@@ -91,7 +91,7 @@ function sizeBound(value: unknown): number {
   if (value === null || typeof value !== "object") return 10;
   if (value instanceof Uint8Array) return value.buffer.byteLength + 16;
   let size = 8;
-  if (Array.isArray(value)) { for (const item of value) size += sizeBound(item); }
-  else for (const [name, item] of Object.entries(value)) size += name.length + 2 + sizeBound(item);
+  if (Array.isArray(value)) return value.reduce((sum, item) => sum + sizeBound(item), size);
+  for (const name in value) size += name.length + 2 + sizeBound(value[name as keyof object]);
   return size;
 }
