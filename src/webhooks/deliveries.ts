@@ -16,6 +16,7 @@ import {
   membersOf,
   saveDelivery,
 } from "./delivery.ts";
+import { recentDeliveries } from "./lanes/recent.ts";
 import { statusOf } from "./lanes/state.ts";
 import { Packet } from "./packet.ts";
 import { type Found, found } from "./registry.ts";
@@ -34,12 +35,14 @@ export class Deliveries {
 
   async list(actor: Actor, id: string, query: PageQuery): Promise<Page<DeliveryView>> {
     const { registry, store, clock } = this.parts;
-    const front = this.#front(await registry.find(actor, id));
+    const inLane = this.#inLane(await registry.find(actor, id));
     const prefix = deliveriesPrefix([actor.orgId, id]);
     const stored = await readPage<Delivery>(store, prefix, query, "newest first");
-    const rows = stored.data;
-    const onThisPage = front && (!query.after || front.id < query.after);
-    if (onThisPage && !rows.some((row) => row.id === front.id)) rows.push(front);
+    // What the lane has filed between the two reads is in both.
+    const unfiled = inLane.filter(({ id }) =>
+      (!query.after || id < query.after) && !stored.data.some((row) => row.id === id)
+    );
+    const rows = [...stored.data, ...unfiled];
     const page = toPage(rows.sort((a, b) => a.id < b.id ? 1 : -1), query.limit, (row) => row.id);
     const data = page.data.filter((row) => row.expiresAt > clock.now()).map(viewDelivery);
     return { data, next_cursor: page.next_cursor, has_more: page.has_more || stored.has_more };
@@ -131,18 +134,19 @@ export class Deliveries {
     });
   }
 
-  /** The delivery at the front of the line is kept in the lane until it ends. */
-  #front({ lane: { current }, skipped }: Found): Delivery | null {
-    if (current === null) return skipped;
-    return current.expiresAt > this.parts.clock.now() ? current : asExpired(current);
+  /** The delivery at the front of the line, and a busy lane's latest, have no rows of their own yet. */
+  #inLane({ lane: { current, recent }, skipped }: Found): Delivery[] {
+    const expired = current !== null && current.expiresAt <= this.parts.clock.now();
+    const front = expired ? asExpired(current) : current ?? skipped;
+    return [...recentDeliveries(recent), ...front ? [front] : []];
   }
 
   async #find(current: Found, deliveryId: string): Promise<Delivery> {
     const { store, clock } = this.parts;
     const { orgId, id } = current.webhook;
-    const front = this.#front(current);
-    const delivery = await store.value<Delivery>(deliveryKey([orgId, id], deliveryId)) ?? front;
-    if (delivery?.id !== deliveryId || delivery.expiresAt <= clock.now()) {
+    const inLane = this.#inLane(current).find((delivery) => delivery.id === deliveryId);
+    const delivery = await store.value<Delivery>(deliveryKey([orgId, id], deliveryId)) ?? inLane;
+    if (!delivery || delivery.expiresAt <= clock.now()) {
       throw notFound("delivery");
     }
     return delivery;

@@ -39,9 +39,10 @@ Deno.test("the overview and the lists read no more records when more is stored",
 
   async function storeMoreAndCount(round: number) {
     await Promise.all(Array.from({ length: BATCH }, async (_, index) => {
-      await app.api.publish();
       assert.equal((await submit(app, CONTACT, { from: `198.18.${round}.${index}` })).status, 201);
     }));
+    // One at a time, so that each has a row of its own in both rounds.
+    for (let count = 0; count < BATCH; count++) await app.api.publish();
     await app.settle();
     const counts: Record<string, number> = {};
     for (const page of PAGES) {

@@ -57,7 +57,7 @@ Deno.test("a backup taken during writes is one moment, and later cursors expire 
   await using restored = await startAt(app.clock.now(), place.path);
   assert.deepEqual((await readFeed(restored.api, { limit: 10 })).ids, before);
   assert.equal((await restored.api.get(file)).text, "Kept");
-  const count = (await restored.keys("event")).length;
+  const count = (await readFeed(restored.api, { limit: 1000 })).ids.length;
   const head = await restored.kv.get<{ position: number }>(["log_head", 1]);
   assert.deepEqual([head.value!.position, count % 2], [count, 0]);
   await restored.service.purgeTick();
@@ -67,7 +67,7 @@ Deno.test("a backup taken during writes is one moment, and later cursors expire 
   assert.equal(filesOnDisk(restored).length, kept.length);
 
   await assertCursorExpired(restored.api, late);
-  await publishMany(restored.api, (await app.keys("event")).length - count + 1);
+  await publishMany(restored.api, Number((await app.keys("event")).at(-1)!.at(-1)) - count + 1);
   await assertCursorExpired(restored.api, late);
 });
 

@@ -91,16 +91,16 @@ Deno.test("a store that fails or hangs gives 503, and the repeat takes effect on
 Deno.test("a read that fails or hangs gives 503, and the next one is served", async () => {
   const storeClock = new FakeClock();
   await using app = await TestApp.start({ storeClock });
-  const get = app.kv.get;
+  const getMany = app.kv.getMany;
   const stranger = app.api.as("not-in-any-cache");
   await app.settle();
-  app.kv.get = () => Promise.reject(new Error("disk I/O error"));
+  app.kv.getMany = () => Promise.reject(new Error("disk I/O error"));
   assertRefused(await stranger.get("/v1/orgs"), 503, "store_unavailable");
   let hanging = false;
-  app.kv.get = () => new Promise<never>(() => hanging = true);
+  app.kv.getMany = () => new Promise<never>(() => hanging = true);
   const reply = stranger.get("/v1/orgs");
   await eventually(() => hanging);
-  app.kv.get = get;
+  app.kv.getMany = getMany;
   storeClock.advance(5000);
   assertRefused(await reply, 503, "store_unavailable");
   assertRefused(await stranger.get("/v1/orgs"), 401);

@@ -1,6 +1,7 @@
 import type { Clock } from "../clock.ts";
 import { type CommitResult, Committer } from "./committer.ts";
 import { askStore, STORE_DEADLINE, StoreUnavailable } from "./deadline.ts";
+import { KEYS_PER_READ, ReadBatcher } from "./read_batcher.ts";
 import { type Key, Transaction, type Version } from "./transaction.ts";
 
 export interface Entry<T> extends Version {
@@ -16,12 +17,12 @@ export interface Range {
   before?: Key;
 }
 
-const KEYS_PER_READ = 10;
 const ROWS_PER_READ = 500;
 
 /** Deno KV with a deadline on every call, and commits that share their fsync. */
 export class Store {
   readonly #committer: Committer;
+  readonly #reads = new ReadBatcher((keys) => this.getMany(keys));
 
   constructor(
     private readonly kv: Deno.Kv,
@@ -33,9 +34,9 @@ export class Store {
     this.#committer = new Committer(kv, clock, remote);
   }
 
-  async get<T>(key: Key): Promise<Entry<T | null>> {
-    const { value, versionstamp } = await askStore(this.clock, () => this.kv.get<T>(key));
-    return { key, value, versionstamp };
+  /** Others may be given the same value, so it must not be changed. */
+  get<T>(key: Key): Promise<Entry<T | null>> {
+    return this.#reads.read(key) as Promise<Entry<T | null>>;
   }
 
   async value<T>(key: Key): Promise<T | null> {

@@ -131,6 +131,7 @@ export class Lane {
     await turn.line.dropExpired(clock.now());
     const mayWork = org.plan.webhooks && !this.#stopping;
     const job = mayWork ? await turn.nextJob() : null;
+    turn.close(job);
 
     const now = clock.now();
     const held = lane.value.lease;

@@ -2,9 +2,17 @@ import { eventId, expiresAt, type StoredEvent } from "../../events/event.ts";
 import { MINUTE, nextMinute } from "../../platform/clock.ts";
 import { nextUlid, ulidOf } from "../../platform/ids.ts";
 import type { Platform } from "../../platform/platform.ts";
+import { countDaily } from "../../platform/store/daily_counts.ts";
 import { Transaction } from "../../platform/store/transaction.ts";
-import { asExpired, type Delivery, deliveryKey, saveDelivery } from "../delivery.ts";
+import {
+  asExpired,
+  deliveredSeries,
+  type Delivery,
+  deliveryKey,
+  saveDelivery,
+} from "../delivery.ts";
 import type { WebhookRef } from "../webhook.ts";
+import { recentDeliveries, withRecent } from "./recent.ts";
 import { type LaneState, LINE_CLEARED } from "./state.ts";
 
 /** The lane's next state, and the delivery records that go into the same commit. */
@@ -25,6 +33,7 @@ export class Ledger {
 
   async find(id: string): Promise<Delivery | null> {
     if (this.lane.current?.id === id) return this.lane.current;
+    this.fileRecent();
     return this.#saved.get(id) ?? await this.parts.store.value<Delivery>(deliveryKey(this.ref, id));
   }
 
@@ -48,11 +57,23 @@ export class Ledger {
 
   /** Ends the delivery at the front of the line, which was delivered or skipped. */
   finish(delivery: Delivery): void {
-    const runExpiresAt = nextMinute(delivery.expiresAt);
-    // A run that is about to be purged may be gone before this record is written.
-    const closing = runExpiresAt <= this.parts.clock.now() + MINUTE;
-    this.save(delivery, closing || runExpiresAt !== this.lane.runExpiresAt);
-    this.update({ ...LINE_CLEARED, runExpiresAt });
+    this.fileRecent();
+    this.#file(delivery);
+    this.update(LINE_CLEARED);
+  }
+
+  /** Like `finish`, for a plain success. It is filed and counted with the next `fileRecent`. */
+  finishPlainly(delivery: Delivery): void {
+    this.update({ ...LINE_CLEARED, recent: withRecent(this.lane.recent, delivery) });
+  }
+
+  fileRecent(): void {
+    if (this.lane.recent === "") return;
+    const deliveries = recentDeliveries(this.lane.recent);
+    for (const delivery of deliveries) this.#file(delivery);
+    const { at } = deliveries.at(-1)!.attempts[0]!;
+    countDaily(this.transaction, deliveredSeries(this.ref[0]), at, deliveries.length);
+    this.update({ recent: "" });
   }
 
   /** The failures stand, or a dead endpoint whose backlog keeps expiring would never be paused. */
@@ -64,5 +85,13 @@ export class Ledger {
   save(delivery: Delivery, startsRun = true): void {
     saveDelivery(this.transaction, this.ref, delivery, startsRun);
     this.#saved.set(delivery.id, delivery);
+  }
+
+  #file(delivery: Delivery): void {
+    const runExpiresAt = nextMinute(delivery.expiresAt);
+    const continuesRun = runExpiresAt === this.lane.runExpiresAt;
+    // A run that is about to be purged may be gone before this record is written.
+    this.save(delivery, !continuesRun || runExpiresAt <= this.parts.clock.now() + MINUTE);
+    if (!continuesRun) this.update({ runExpiresAt });
   }
 }

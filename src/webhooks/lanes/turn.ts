@@ -10,6 +10,7 @@ import { AT_ONCE, laneAgenda, type Webhook } from "../webhook.ts";
 import { Ledger } from "./ledger.ts";
 import { Line, type Parcel } from "./line.ts";
 import type { LogReader } from "./log_reader.ts";
+import { isPlainSuccess, RECENT_LENGTH } from "./recent.ts";
 import { afterFailure, type LaneState, obey, statusOf } from "./state.ts";
 
 /** One request to make. A redelivery carries its ticket. */
@@ -49,12 +50,13 @@ export class Turn {
     if (succeeded && packet.members.length === membersOf(before).length) {
       delivery.status = "delivered";
     }
-    if (succeeded) {
-      countDaily(ledger.transaction, deliveredSeries(orgId), clock.now(), packet.members.length);
-    } else countDaily(ledger.transaction, failedSeries(orgId), clock.now());
     ledger.update({ lastSentAt: attempt.at });
     if (ticket) this.#useTicket(ticket);
-    if (before.id !== ledger.lane.current?.id) return ledger.save(delivery);
+    const wasCurrent = before.id === ledger.lane.current?.id;
+    if (wasCurrent && isPlainSuccess(delivery)) return ledger.finishPlainly(delivery);
+    const series = (succeeded ? deliveredSeries : failedSeries)(orgId);
+    countDaily(ledger.transaction, series, clock.now(), succeeded ? packet.members.length : 1);
+    if (!wasCurrent) return ledger.save(delivery);
     if (succeeded) return ledger.finish(delivery);
 
     ledger.update({ current: { ...delivery, status: "retrying" } });
@@ -81,6 +83,14 @@ export class Turn {
     if (job || !this.isActive) return job;
     const parcel = await this.line.front();
     return (this.ledger.lane.retryAt ?? 0) > this.parts.clock.now() ? null : parcel;
+  }
+
+  /** Recent deliveries stay in the lane's record only while it goes straight on to a first attempt. */
+  close(job: Job | null): void {
+    const { ledger } = this;
+    if (job?.delivery.attemptCount !== 0 || ledger.lane.recent.length > RECENT_LENGTH) {
+      ledger.fileRecent();
+    }
   }
 
   #pace(): number | null {
