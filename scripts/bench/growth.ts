@@ -17,57 +17,80 @@ export async function growth(): Promise<void> {
   printTable(["Growth", "Result", "Target"], rows);
 }
 
+/** The same backlog as in `growth`, one event to a request, which takes a quarter of an hour. */
+export async function backlog(): Promise<void> {
+  await using sink = new Sink();
+  await using server = await startPostern();
+  const id = await pausedWebhook(server, sink, 1);
+  await fill(server, MILLION);
+  printTable(["Growth", "Result", "Target"], [(await drain(server, sink, id)).row]);
+}
+
 async function withMillionEvents(): Promise<Row[]> {
   await using sink = new Sink();
   await using large = await startPostern();
-  const api = apiOf(large);
+  const id = await pausedWebhook(large, sink, 500);
+  const costs = await compareCosts(large);
+  const { row, count } = await drain(large, sink, id);
+  await apiOf(large)("PATCH", `/v1/webhooks/${id}`, { batch_size: 1 });
+  return [...costs, row, await purge(large, sink, count)];
+}
+
+async function pausedWebhook(
+  server: ServerProcess,
+  sink: Sink,
+  batch_size: number,
+): Promise<string> {
+  const api = apiOf(server);
   const { id } = await api<{ id: string }>("POST", "/v1/webhooks", {
     url: sink.endpoints(1)[0],
     events: ["card.*"],
+    batch_size,
   });
   await api("PATCH", `/v1/webhooks/${id}`, { status: "paused" });
-  const costs = await compareCosts(large);
+  return id;
+}
 
+/** Answers with a hundred times that are spread along the log. */
+async function fill(server: ServerProcess, count: number): Promise<string[]> {
+  console.error(`Storing ${shown(count)} events`);
+  await using sender = new Sender(server, 8);
+  const times: string[] = [];
+  while (times.length < 100) {
+    times.push(new Date().toISOString());
+    await sender.flood(events(100), (sent) => sent < count / 100 / 100);
+  }
+  return times;
+}
+
+/** In a fresh process, so that its peak memory is the drain's. */
+async function drain(
+  server: ServerProcess,
+  sink: Sink,
+  id: string,
+): Promise<{ row: Row; count: number }> {
   console.error("Draining the backlog");
-  await large.stop();
-  await large.launch();
-  const { events_behind } = await api<{ events_behind: number }>(
-    "POST",
-    `/v1/webhooks/${id}/resume`,
-  );
+  await server.stop();
+  await server.launch();
+  const { events_behind: count, batch_size } = await apiOf(server)<
+    { events_behind: number; batch_size: number }
+  >("POST", `/v1/webhooks/${id}/resume`);
   const began = performance.now();
-  await sink.until(events_behind);
-  const peak =
-    Number(/VmHWM:\s*(\d+)/.exec(await Deno.readTextFile(`/proc/${large.pid}/status`))![1]) * 1024 /
-    1e6;
-  const drained = `${shown(peak)} MB, at ${shown(perSecond(events_behind, began))} deliveries/s`;
-  return [
-    ...costs,
-    [
-      "Peak memory draining over 1,000,000 events to one webhook",
-      drained,
-      verdict("under 300 MB", peak < 300),
-    ],
-    await purge(large, sink, events_behind),
-  ];
+  await sink.until(count);
+  const status = await Deno.readTextFile(`/proc/${server.pid}/status`);
+  const peak = Number(/VmHWM:\s*(\d+)/.exec(status)![1]) * 1024 / 1e6;
+  const measure = `Peak memory draining ${shown(count)} events, batch_size ${batch_size}`;
+  const result = `${shown(peak)} MB, at ${shown(perSecond(count, began))} deliveries/s`;
+  return { row: [measure, result, verdict("under 300 MB", peak < 300)], count };
 }
 
 /** Two stores side by side, measured in turn. */
 async function compareCosts(large: ServerProcess): Promise<Row[]> {
   await using small = await startPostern();
-  const stores = [[small, MILLION / 10], [large, MILLION]] as const;
+  const times = [await fill(small, MILLION / 10), await fill(large, MILLION)];
   const ms = { publish: [[], []] as number[][], page: [[], []] as number[][] };
-  const times: string[][] = [[], []];
-  for (const [index, [server, count]] of stores.entries()) {
-    console.error(`Storing ${shown(count)} events`);
-    await using sender = new Sender(server, 8);
-    for (let part = 0; part < 100; part++) {
-      times[index]!.push(new Date().toISOString());
-      await sender.flood(events(100), (sent) => sent < count / 100 / 100);
-    }
-  }
   for (let round = 0; round < 7; round++) {
-    for (const [index, [server]] of stores.entries()) {
+    for (const [index, server] of [small, large].entries()) {
       await using sender = new Sender(server, CONNECTIONS);
       ms.publish[index]!.push(1000 / await sender.flood(events(), (sent) => sent < 3000));
       ms.page[index]!.push(await feedPageMs(server, times[index]!));

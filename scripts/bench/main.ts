@@ -1,7 +1,7 @@
-// deno task bench [--rounds N] [--only CONTENDER] [workload… | growth]
+// deno task bench [--rounds N] [--only CONTENDER] [workload… | growth | backlog]
 import { parseArgs } from "node:util";
 import { compare, WORKLOAD_NAMES } from "./compare.ts";
-import { growth } from "./growth.ts";
+import { backlog, growth } from "./growth.ts";
 
 const { values: { rounds, only }, positionals } = parseArgs({
   args: Deno.args,
@@ -9,13 +9,14 @@ const { values: { rounds, only }, positionals } = parseArgs({
   options: { rounds: { type: "string", default: "3" }, only: { type: "string" } },
 });
 
-const known = [...WORKLOAD_NAMES, "growth"];
+const known = [...WORKLOAD_NAMES, "growth", "backlog"];
 if (!positionals.every((name) => known.includes(name)) || !(Number(rounds) >= 1)) {
   console.error(`Usage: deno task bench [--rounds N] [--only CONTENDER] [${known.join(" | ")}]…`);
   Deno.exit(2);
 }
 const workloads = positionals.length === 0
   ? WORKLOAD_NAMES
-  : positionals.filter((name) => name !== "growth");
+  : positionals.filter((name) => WORKLOAD_NAMES.includes(name));
 if (workloads.length > 0) await compare(workloads, Number(rounds), only);
 if (positionals.includes("growth")) await growth();
+if (positionals.includes("backlog")) await backlog();
