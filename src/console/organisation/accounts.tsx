@@ -4,10 +4,11 @@ import type { ApiError } from "../../platform/errors.ts";
 import { validate } from "../../platform/http/validation.ts";
 import { joinLink, orShowAgain } from "../exchange.ts";
 import { listIn, Posted } from "../posted.ts";
-import { Badge, Card, Empty, Heading, Pager, Table, Time } from "../ui/blocks.tsx";
+import { Badge, Card, Empty, Heading, Table, Time } from "../ui/blocks.tsx";
 import { Action, Button, Form, Input } from "../ui/controls.tsx";
 import type { Screen, Visit } from "../visit.tsx";
 import { AccessInputs, AccessSummary, type AccessValues } from "./access_inputs.tsx";
+import { ListPager } from "./list_pager.tsx";
 
 const PATH = "/settings/accounts";
 const SCOPES_HINT =
@@ -128,12 +129,7 @@ async function showList(
                 }}
               />
             )}
-          <Pager
-            page={page}
-            after={after}
-            link={(after) => visit.link(PATH, { after })}
-            labels={["First", "More"]}
-          />
+          <ListPager visit={visit} page={page} path={PATH} />
         </div>
         {pending.length > 0 && (
           <Card title="Open invitations">

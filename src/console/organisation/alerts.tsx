@@ -4,10 +4,11 @@ import type { Html } from "../../platform/http/html.ts";
 import { validate } from "../../platform/http/validation.ts";
 import { orShowAgain } from "../exchange.ts";
 import { MailNotSetUp } from "../overview/attention.tsx";
-import { Badge, Card, count, Empty, Heading, Pager, Table, Time } from "../ui/blocks.tsx";
+import { Badge, Card, count, Empty, Heading, Table, Time } from "../ui/blocks.tsx";
 import { Button, Form, Input } from "../ui/controls.tsx";
 import { ANY_SITE, type Screen, type Visit } from "../visit.tsx";
 import { standingOf } from "../webhooks/wording.ts";
+import { ListPager } from "./list_pager.tsx";
 
 const PATH = "/settings/alerts";
 
@@ -118,12 +119,7 @@ async function failingCard(visit: Visit): Promise<Html> {
             }}
           />
         )}
-      <Pager
-        page={page}
-        after={after}
-        link={(after) => visit.link(PATH, { after })}
-        labels={["First", "More"]}
-      />
+      <ListPager visit={visit} page={page} path={PATH} />
     </Card>
   );
 }

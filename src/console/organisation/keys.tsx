@@ -4,10 +4,11 @@ import type { ApiError } from "../../platform/errors.ts";
 import { validate } from "../../platform/http/validation.ts";
 import { orShowAgain } from "../exchange.ts";
 import { listIn, Posted } from "../posted.ts";
-import { Badge, Card, Empty, Heading, Pager, Table, Time } from "../ui/blocks.tsx";
+import { Badge, Card, Empty, Heading, Table, Time } from "../ui/blocks.tsx";
 import { Action, Button, Form, Input, Select } from "../ui/controls.tsx";
 import type { Screen, Visit } from "../visit.tsx";
 import { AccessInputs, AccessSummary } from "./access_inputs.tsx";
+import { ListPager } from "./list_pager.tsx";
 
 const PATH = "/settings/keys";
 const LIFETIMES = [["", "Never"], ["30", "In 30 days"], ["90", "In 90 days"], [
@@ -110,12 +111,7 @@ async function show(
               }}
             />
           )}
-          <Pager
-            page={page}
-            after={after}
-            link={(after) => visit.link(PATH, { after })}
-            labels={["First", "More"]}
-          />
+          <ListPager visit={visit} page={page} path={PATH} />
         </div>
         <Card title="New key">
           <Form id="new-key" action={visit.link(PATH)} refusal={refusal} class="card-body stack">

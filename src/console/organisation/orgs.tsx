@@ -4,9 +4,10 @@ import type { Html } from "../../platform/http/html.ts";
 import { validate } from "../../platform/http/validation.ts";
 import { orShowAgain } from "../exchange.ts";
 import type { Posted } from "../posted.ts";
-import { Badge, Card, Heading, Pager, Table, Time } from "../ui/blocks.tsx";
+import { Badge, Card, Heading, Table, Time } from "../ui/blocks.tsx";
 import { Button, Checkbox, Form, Input } from "../ui/controls.tsx";
 import { ANY_SITE, type Screen, type Visit } from "../visit.tsx";
+import { ListPager } from "./list_pager.tsx";
 
 const PATH = "/settings/organisations";
 
@@ -94,12 +95,7 @@ async function showList(visit: Visit, typed = BLANK, refusal?: ApiError): Promis
               ),
             }}
           />
-          <Pager
-            page={page}
-            after={after}
-            link={(after) => visit.link(PATH, { after })}
-            labels={["First", "More"]}
-          />
+          <ListPager visit={visit} page={page} path={PATH} />
         </div>
         <Card title="New organisation">
           <Form id="new-org" action={visit.link(PATH)} refusal={refusal} class="card-body stack">

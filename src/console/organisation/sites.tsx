@@ -5,9 +5,10 @@ import { validate } from "../../platform/http/validation.ts";
 import { orShowAgain } from "../exchange.ts";
 import { nameFrom } from "../pages/edits.ts";
 import { listIn, Posted } from "../posted.ts";
-import { Badge, Card, Empty, Heading, Pager, Table } from "../ui/blocks.tsx";
+import { Badge, Card, Empty, Heading, Table } from "../ui/blocks.tsx";
 import { Button, Form, Input, Switch } from "../ui/controls.tsx";
 import type { Screen, Visit } from "../visit.tsx";
+import { ListPager } from "./list_pager.tsx";
 
 const PATH = "/settings/sites";
 
@@ -98,12 +99,7 @@ async function showList(
               }}
             />
           )}
-          <Pager
-            page={page}
-            after={after}
-            link={(after) => visit.link(PATH, { after })}
-            labels={["First", "More"]}
-          />
+          <ListPager visit={visit} page={page} path={PATH} />
         </div>
         <Card title="New site">
           <Form id="new-site" action={visit.link(PATH)} refusal={refusal} class="card-body stack">
