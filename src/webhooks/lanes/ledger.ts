@@ -69,10 +69,10 @@ export class Ledger {
 
   fileRecent(): void {
     if (this.lane.recent === "") return;
-    const deliveries = recentDeliveries(this.lane.recent);
-    for (const delivery of deliveries) this.#file(delivery);
-    const { at } = deliveries.at(-1)!.attempts[0]!;
-    countDaily(this.transaction, deliveredSeries(this.ref[0]), at, deliveries.length);
+    for (const delivery of recentDeliveries(this.lane.recent)) {
+      this.#file(delivery);
+      countDaily(this.transaction, deliveredSeries(this.ref[0]), delivery.attempts[0]!.at);
+    }
     this.update({ recent: "" });
   }
 

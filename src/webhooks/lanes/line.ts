@@ -101,7 +101,8 @@ export class Line {
     if (withheld.length === 0) return;
     const record = await recordOf(withheld);
     ledger.save({ ...record, status: "withheld" });
-    // Once redelivered it would stop the purge of a run that it lies in.
+    // Once redelivered it would stop the purge of a run that it lies in, so the run ends before it.
+    ledger.fileRecent();
     ledger.update({ runExpiresAt: 0 });
     if (record.id === earlier?.id) ledger.update(LINE_CLEARED);
   }
