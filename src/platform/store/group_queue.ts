@@ -7,7 +7,7 @@ export class Waiting<Input, Result> {
   settled = false;
   readonly #outcome = Promise.withResolvers<Result>();
 
-  constructor(readonly input: Input, readonly deadline: number) {}
+  constructor(readonly input: Input, public deadline: number) {}
 
   get promise(): Promise<Result> {
     return this.#outcome.promise;
@@ -63,13 +63,16 @@ export class GroupQueue<Input, Result> {
     this.#draining = false;
   }
 
-  /** One timer serves all, since callers wait in the order of their deadlines. */
+  /** One timer serves all: it is set for the nearest deadline, and later callers have later ones. */
   #enforceDeadlines(): void {
     const now = this.clock.now();
-    for (const waiting of this.#waiting) {
-      if (!waiting.settled && waiting.deadline <= now) waiting.reject(new StoreUnavailable());
+    let next = now + STORE_DEADLINE;
+    for (const waiting of this.#waiting.filter(({ settled }) => !settled)) {
+      // A clock that was set back costs one more wait, not the whole difference.
+      waiting.deadline = Math.min(waiting.deadline, now + STORE_DEADLINE);
+      if (waiting.deadline <= now) waiting.reject(new StoreUnavailable());
+      else next = Math.min(next, waiting.deadline);
     }
-    const next = this.#waiting.find(({ settled }) => !settled)?.deadline ?? now + STORE_DEADLINE;
     this.#cancelAlarm = this.clock.after(next - now, () => this.#enforceDeadlines());
   }
 }
