@@ -107,7 +107,8 @@ export class Appender {
       try {
         versionstamp = await this.#way.commit(transaction);
       } catch (error) {
-        return results.forEach((_, member) => member.reject(error));
+        // Repeats wrote nothing, and go again with the next group.
+        return results.forEach(({ earlier }, member) => earlier || member.reject(error));
       }
       // Another node got there first. Nobody is settled, so the queue tries them again.
       if (versionstamp === null) return;
