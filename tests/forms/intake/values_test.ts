@@ -50,7 +50,7 @@ Deno.test("what people really send reads as the clean form does", async () => {
     [multipart({ textarea: "ab\r\ncd" }), { textarea: "ab\ncd" }],
     [{ textarea: "😀😀😀😀😀" }, { textarea: "😀😀😀😀😀" }],
     ["text=+a+b%C2%A0&select=+a", { text: "a b", select: "a" }],
-    [{ email: " Ann@BÜCHER.example " }, { email: "ann@bücher.example" }],
+    [{ email: " Info@BÜCHER.example " }, { email: "info@bücher.example" }],
     ...["on", "true", "1", "Yes", "0&checkbox=1"].map((word): [string, object] => [
       `checkbox=${word}`,
       { checkbox: true },
