@@ -65,6 +65,7 @@ export async function compare(names: string[], rounds: number, only?: string): P
   ): string[] => {
     const ratio = median(`${name} postern`) / median(against);
     const figures = Object.keys(CONTENDERS).map((contender) => spread(`${name} ${contender}`));
+    if (Number.isNaN(ratio)) return [title, ...figures, "", ""];
     const lowerWins = name === "latency";
     const met = lowerWins ? ratio < target : ratio >= target;
     return [
@@ -87,6 +88,6 @@ export async function compare(names: string[], rounds: number, only?: string): P
       versus("distant", 100),
       row("accepted", "Form posts accepted/s", "publish postern", "own publishes", 0.15),
       row("delivered", "Form posts delivered/s", "one postern", "own 1 webhook", 0.25),
-    ].filter(([, , , , ratio]) => !ratio!.startsWith("NaN")),
+    ].filter((cells) => cells.slice(1).some((cell) => cell !== "")),
   );
 }

@@ -30,10 +30,13 @@ async function withMillionEvents(): Promise<Row[]> {
   await using sink = new Sink();
   await using large = await startPostern();
   const id = await pausedWebhook(large, sink, 500);
-  const costs = await compareCosts(large);
+  const began = performance.now();
+  const times = await fill(large, MILLION);
+  const topRate = perSecond(MILLION, began);
+  const costs = await compareCosts(large, times);
   const { row, count } = await drain(large, sink, id);
   await apiOf(large)("PATCH", `/v1/webhooks/${id}`, { batch_size: 1 });
-  return [...costs, row, await purge(large, sink, count)];
+  return [...costs, row, await purge(large, sink, count, topRate)];
 }
 
 async function pausedWebhook(
@@ -75,6 +78,7 @@ async function drain(
   const { events_behind: count, batch_size } = await apiOf(server)<
     { events_behind: number; batch_size: number }
   >("POST", `/v1/webhooks/${id}/resume`);
+  if (count < MILLION) throw new Error(`The backlog is only ${count} events.`);
   const began = performance.now();
   await sink.until(count);
   const status = await Deno.readTextFile(`/proc/${server.pid}/status`);
@@ -85,9 +89,9 @@ async function drain(
 }
 
 /** Two stores side by side, measured in turn. */
-async function compareCosts(large: ServerProcess): Promise<Row[]> {
+async function compareCosts(large: ServerProcess, largeTimes: string[]): Promise<Row[]> {
   await using small = await startPostern();
-  const times = [await fill(small, MILLION / 10), await fill(large, MILLION)];
+  const times = [await fill(small, MILLION / 10), largeTimes];
   const ms = { publish: [[], []] as number[][], page: [[], []] as number[][] };
   for (let round = 0; round < 7; round++) {
     for (const [index, server] of [small, large].entries()) {
@@ -124,15 +128,24 @@ async function feedPageMs(server: ServerProcess, times: string[]): Promise<numbe
 }
 
 /** Lets the whole store expire, and publishes flat out to a live webhook while it is purged. */
-async function purge(server: ServerProcess, sink: Sink, expired: number): Promise<Row> {
+async function purge(
+  server: ServerProcess,
+  sink: Sink,
+  expired: number,
+  topRate: number,
+): Promise<Row> {
   console.error("Purging, from the next full minute");
   await server.stop();
+  // The purge must not begin during the start.
+  if (Date.now() % 60_000 > 45_000) await sleep(16_000);
   await server.launch(fileURLToPath(new URL("month_later.ts", import.meta.url)));
   const lagging = async (): Promise<boolean> => {
     const metrics = await (await fetch(`${server.url}/metrics`, {
       headers: { authorization: `Bearer ${server.key}` },
     })).text();
-    return !/purge_lag_seconds\{of="events"\} 0\n/.test(metrics);
+    const lags = [...metrics.matchAll(/purge_lag_seconds\{of="(?:events|deliveries)"\} (\S+)/g)];
+    if (lags.length !== 2) throw new Error(`/metrics gave no purge lag: ${metrics.slice(0, 200)}`);
+    return lags.some(([, lag]) => lag !== "0");
   };
   await sleep(60_000 - Date.now() % 60_000);
   const [began, receivedBefore] = [performance.now(), sink.received];
@@ -155,7 +168,11 @@ async function purge(server: ServerProcess, sink: Sink, expired: number): Promis
       shown(delivered)
     } deliveries/s; ` +
     `longest pause in deliveries ${shown(longestPause)} ms`;
-  return ["Purge under full load", result, verdict("ahead of publishing", purged > published)];
+  return [
+    "Purge under full load",
+    result,
+    verdict(`above the ${shown(topRate)}/s of batch publishing`, purged > topRate),
+  ];
 }
 
 async function idleOrganisations(): Promise<Row> {

@@ -93,6 +93,7 @@ export class Sink {
   latencies: number[] | null = null;
   readonly #server: Deno.HttpServer<Deno.NetAddr>;
   readonly #sequences = new Map<string, number>();
+  readonly #receipts = new Set<string>();
   #fault: Error | undefined;
 
   constructor(delayMs = 0) {
@@ -101,7 +102,9 @@ export class Sink {
       async (request) => {
         const { url } = request;
         const body = await request.json().catch(() => ({ events: [] }));
-        for (const { sequence, data } of body.events ?? [body]) {
+        for (const { sequence, receipt, data } of body.events ?? [body]) {
+          if (this.#receipts.has(receipt)) this.#fault ??= new Error(`${receipt} came twice`);
+          if (receipt) this.#receipts.add(receipt);
           const expected = (this.#sequences.get(url) ?? 0) + 1;
           if ((sequence ?? expected) !== expected) {
             this.#fault ??= new Error(

@@ -1,6 +1,7 @@
 // deno task bench [--rounds N] [--only CONTENDER] [workload… | growth | backlog]
 import { parseArgs } from "node:util";
 import { compare, WORKLOAD_NAMES } from "./compare.ts";
+import { CONTENDERS } from "./contenders.ts";
 import { backlog, growth } from "./growth.ts";
 
 const { values: { rounds, only }, positionals } = parseArgs({
@@ -10,7 +11,10 @@ const { values: { rounds, only }, positionals } = parseArgs({
 });
 
 const known = [...WORKLOAD_NAMES, "growth", "backlog"];
-if (!positionals.every((name) => known.includes(name)) || !(Number(rounds) >= 1)) {
+if (
+  !positionals.every((name) => known.includes(name)) || !(Number(rounds) >= 1) ||
+  !Object.hasOwn(CONTENDERS, only ?? "postern")
+) {
   console.error(`Usage: deno task bench [--rounds N] [--only CONTENDER] [${known.join(" | ")}]…`);
   Deno.exit(2);
 }
