@@ -71,3 +71,11 @@ export function earliest(...times: (number | null)[]): number | null {
   const known = times.filter((time) => time !== null);
   return known.length > 0 ? Math.min(...known) : null;
 }
+
+/** Nothing tells a node of another node's writes, so with a remote store a sweep asks this often. */
+export const REMOTE_POLL = SECOND;
+
+/** Settles once `busy` lists nothing, since work that ends may have started more. */
+export async function untilIdle(busy: () => Promise<void>[]): Promise<void> {
+  for (let running = busy(); running.length > 0; running = busy()) await Promise.all(running);
+}

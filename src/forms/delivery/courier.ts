@@ -1,13 +1,11 @@
 import { SECOND } from "../../platform/clock.ts";
 import { errorFields } from "../../platform/log.ts";
-import { Worker } from "../../platform/worker.ts";
+import { REMOTE_POLL, untilIdle, Worker } from "../../platform/worker.ts";
 import { type Site, siteKey } from "../definitions/sites.ts";
 import { AGENDAS_PREFIX, deliveryAgenda } from "../submissions/receipt.ts";
 import { attemptDelivery, type DeliveryParts } from "./attempt.ts";
 
 const ROUND_SIZE = 10;
-/** Nothing tells a node of another node's writes, so with a remote store it asks. */
-const REMOTE_POLL = SECOND;
 
 /** Runs the delivery rounds of every site, each site on its own. */
 export class Courier {
@@ -40,11 +38,7 @@ export class Courier {
   }
 
   async #rest(): Promise<void> {
-    while (true) {
-      const busy = [...this.#sites.values()].flatMap((rounds) => rounds.busy);
-      if (busy.length === 0) return;
-      await Promise.all(busy);
-    }
+    await untilIdle(() => [...this.#sites.values()].flatMap((rounds) => rounds.busy));
   }
 
   /** One read for each site that has a queue: its earliest entry, then on to the next site. */

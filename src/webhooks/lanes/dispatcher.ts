@@ -1,6 +1,5 @@
-import { SECOND } from "../../platform/clock.ts";
 import { Transaction, type Version } from "../../platform/store/transaction.ts";
-import { Worker } from "../../platform/worker.ts";
+import { REMOTE_POLL, untilIdle, Worker } from "../../platform/worker.ts";
 import {
   laneAgenda,
   lanesPrefix,
@@ -11,9 +10,6 @@ import {
 } from "../webhook.ts";
 import { Lane, LANE_LEASE, type LaneParts } from "./lane.ts";
 import { type LaneState, statusOf } from "./state.ts";
-
-/** Nothing tells a node of another node's writes, so with a remote store it asks. */
-const REMOTE_POLL = SECOND;
 
 /** Wakes lanes: at once for what happens on this node, and by sweeping the store for the rest. */
 export class Dispatcher {
@@ -40,11 +36,7 @@ export class Dispatcher {
   /** Finds whatever is due, and settles when every lane has come to rest. */
   async tick(): Promise<void> {
     await this.#sweeper.wake();
-    while (true) {
-      const busy = this.#allLanes().flatMap(({ worker }) => worker.busy ?? []);
-      if (busy.length === 0) return;
-      await Promise.all(busy);
-    }
+    await untilIdle(() => this.#allLanes().flatMap(({ worker }) => worker.busy ?? []));
   }
 
   async stop(): Promise<void> {
