@@ -19,8 +19,8 @@ type ParamNames<Path> = Path extends `${string}:${infer Name}/${infer Rest}`
 
 export interface Call<Path, Query, Body> {
   actor: Actor;
-  /** Checks the key again, for a call that has waited. */
-  actorNow(): Promise<Actor>;
+  /** Throws if the key has been revoked or has expired since the call began. */
+  checkKey(): Promise<unknown>;
   params: Record<ParamNames<Path>, string>;
   query: Query;
   body: Body;
@@ -59,8 +59,8 @@ export function mountApi(app: HttpApp, authenticate: Authenticate, routes: ApiRo
   for (const route of routes) {
     app.on(route.method, route.path, async (c) => {
       const { headers } = c.req.raw;
-      const actorNow = (): Promise<Actor> => authenticate(headers);
-      const actor = await actorNow();
+      const checkKey = (): Promise<Actor> => authenticate(headers);
+      const actor = await checkKey();
       requireScope(actor, route.scope);
       const params = c.req.param();
       if (Object.values<string>(params).some((param) => param.length > MAX_PARAM_LENGTH)) {
@@ -69,7 +69,7 @@ export function mountApi(app: HttpApp, authenticate: Authenticate, routes: ApiRo
       const query = route.query && validate(route.query, queryOf(c));
       const source = await readSource(c.req.raw, route);
       const body = route.body && validate(route.body, source.value);
-      const answer = await route.handle({ actor, actorNow, params, query, body, source, headers });
+      const answer = await route.handle({ actor, checkKey, params, query, body, source, headers });
       if (answer instanceof Response) return answer;
       const status = route.status ?? 200;
       return status === 204 ? new Response(null, { status }) : Response.json(answer, { status });

@@ -25,11 +25,11 @@ export class LiveFeed {
     stopping.addEventListener("abort", () => this.#waiting.forEach((reader) => reader.wake()));
   }
 
-  /** `actorNow` is asked after each wait, so that a key revoked meanwhile gets nothing. */
+  /** The key is checked again after each read, so it gets nothing stored since it was revoked. */
   async page(
     actor: Actor,
     { wait, ...query }: FeedQuery & { wait: number },
-    actorNow: () => Promise<Actor>,
+    checkKey: () => Promise<unknown>,
   ): Promise<Page<string>> {
     const { clock, store } = this.platform;
     if (wait > 0 && query.order === "desc") {
@@ -40,13 +40,14 @@ export class LiveFeed {
       );
     }
     const deadline = clock.now() + wait * SECOND;
-    for (let after = query.after;; actor = await actorNow()) {
+    for (let after = query.after;;) {
       // Listening starts before the read, so that no event falls between the two.
       const { promise: woken, resolve: wake } = Promise.withResolvers<void>();
       const reader = { orgId: actor.orgId, wake };
       this.#waiting.add(reader);
       try {
         const page = await this.feed.page(actor, { ...query, after });
+        await checkKey();
         const left = deadline - clock.now();
         if (page.data.length > 0 || page.has_more || left <= 0 || this.stopping.aborted) {
           return page;

@@ -80,8 +80,8 @@ export function eventRoutes(
         ),
       }),
       answer: pageOf(eventView),
-      async handle({ actor, actorNow, query }): Promise<Response> {
-        const { data, ...rest } = await liveFeed.page(actor, query, actorNow);
+      async handle({ actor, checkKey, query }): Promise<Response> {
+        const { data, ...rest } = await liveFeed.page(actor, query, checkKey);
         return jsonResponse(renderList("data", data, rest), 200);
       },
     }),

@@ -76,6 +76,31 @@ Deno.test("a key that is revoked while it waits gets nothing", async () => {
   assertRefused(await reply, 401, "unauthorized");
 });
 
+Deno.test("a read under way gets no event that was published after its key was revoked", async () => {
+  for (const wait of [0, WAIT]) {
+    await using app = await TestApp.start();
+    const grant = { name: "Reader", role: "admin", scopes: ["webhooks:manage"] };
+    const { id, key } = await app.api.ok("POST", "/v1/api-keys", grant);
+    await app.settle();
+    const [reading, released] = [Promise.withResolvers<void>(), Promise.withResolvers<void>()];
+    const getMany = app.kv.getMany.bind(app.kv);
+    app.kv.getMany = (async (keys: Deno.KvKey[]) => {
+      if (keys[0]![0] === "log_floor") {
+        reading.resolve();
+        await released.promise;
+      }
+      return getMany(keys);
+    }) as typeof getMany;
+
+    const reply = app.api.as(key).get(`${FEED}?wait=${wait}`);
+    await reading.promise;
+    await app.api.ok("DELETE", `/v1/api-keys/${id}`);
+    await app.api.publish();
+    released.resolve();
+    assertRefused(await reply, 401, "unauthorized");
+  }
+});
+
 Deno.test("a wait that is too long, no number, or backward is refused", async () => {
   await using app = await TestApp.start();
   for (const query of ["31", "-1", "soon", "5&order=desc"]) {
