@@ -64,8 +64,3 @@ export class Sealer {
 export function sha256(data: string | Uint8Array): string {
   return createHash("sha256").update(data).digest("base64url");
 }
-
-/** The value of a `sha256=<hex>` signature header, keyed with the secret's whole text. */
-export function hexSignature(secret: string, body: Uint8Array): string {
-  return `sha256=${createHmac("sha256", secret).update(body).digest("hex")}`;
-}

@@ -1,7 +1,7 @@
 import { Buffer } from "node:buffer";
-import { createHmac, randomBytes } from "node:crypto";
+import { randomBytes } from "node:crypto";
 import { SECOND } from "../platform/clock.ts";
-import { hexSignature } from "../platform/sealing.ts";
+import { HmacKey } from "../platform/hmac.ts";
 
 const PREFIX = "whsec_";
 const MAX_SECRETS = 10;
@@ -34,6 +34,23 @@ export function rotate(secrets: Secret[], text: string, overlapEnd: number, now:
   return [{ text, until: null }, ...liveSecrets(earlier, now)].slice(0, MAX_SECRETS);
 }
 
+interface Keys {
+  standard: HmacKey;
+  /** The legacy signature is keyed with the secret's whole text. */
+  legacy: HmacKey;
+}
+
+const prepared = new WeakMap<Secret, Keys>();
+
+function keysOf(secret: Secret): Keys {
+  let keys = prepared.get(secret);
+  if (keys === undefined) {
+    const standard = new HmacKey(Buffer.from(secret.text.slice(PREFIX.length), "base64"));
+    prepared.set(secret, keys = { standard, legacy: new HmacKey(Buffer.from(secret.text)) });
+  }
+  return keys;
+}
+
 /** The Standard Webhooks headers and the legacy signature, over exactly these bytes. */
 export function signedHeaders(
   id: string,
@@ -42,15 +59,15 @@ export function signedHeaders(
   now: number,
 ): Record<string, string> {
   const timestamp = String(Math.floor(now / SECOND));
-  const signatures = liveSecrets(secrets, now).map(({ text }) => {
-    const hmac = createHmac("sha256", Buffer.from(text.slice(PREFIX.length), "base64"));
-    return `v1,${hmac.update(`${id}.${timestamp}.`).update(body).digest("base64")}`;
-  });
+  const lead = Buffer.from(`${id}.${timestamp}.`);
+  const signatures = liveSecrets(secrets, now).map((secret) =>
+    `v1,${keysOf(secret).standard.sign("base64", lead, body)}`
+  );
   return {
     "content-type": "application/json",
     "webhook-id": id,
     "webhook-timestamp": timestamp,
     "webhook-signature": signatures.join(" "),
-    "X-KB-Signature": hexSignature(secrets[0]!.text, body),
+    "X-KB-Signature": `sha256=${keysOf(secrets[0]!).legacy.sign("hex", body)}`,
   };
 }

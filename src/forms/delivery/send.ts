@@ -1,9 +1,9 @@
 import { toBytes } from "../../platform/bytes.ts";
 import { isoTime } from "../../platform/clock.ts";
+import { HmacKey } from "../../platform/hmac.ts";
 import type { Mailer } from "../../platform/mail/mailer.ts";
 import type { Outbound } from "../../platform/outbound/client.ts";
 import { FAILURES } from "../../platform/outbound/failures.ts";
-import { hexSignature } from "../../platform/sealing.ts";
 import { type Content, filesOf, publicContent, type Snapshot } from "../submissions/content.ts";
 import type { FormDelivery, Receipt } from "../submissions/receipt.ts";
 import { composeMail } from "./mail_text.ts";
@@ -66,7 +66,7 @@ async function sendWebhook(
     "Content-Type": "application/json",
     "X-Deewan-Event": FORM_EVENT,
     "X-Deewan-Delivery": delivery.id,
-    "X-Deewan-Signature": hexSignature(secret, body),
+    "X-Deewan-Signature": `sha256=${new HmacKey(toBytes(secret)).sign("hex", body)}`,
   };
   const answer = await outbound.post({ url, headers, body, privateNetworks, mayResend });
   if (answer.failure) {
