@@ -1,5 +1,6 @@
 import { concatBytes, KIB, toBytes, toText } from "../bytes.ts";
 import { type Cancel, type Clock, SECOND } from "../clock.ts";
+import { Deadlines } from "../deadlines.ts";
 import type { Network } from "./addresses.ts";
 import type { Connection } from "./connection.ts";
 import { Connections } from "./connections.ts";
@@ -34,10 +35,11 @@ export function isSuccess({ status }: Answer): boolean {
 export class Outbound {
   readonly #public: Connections;
   readonly #private: Connections;
-  readonly #attempts = new Set<Attempt>();
+  readonly #attempts: Deadlines<Attempt>;
   #closed = false;
 
   constructor(private readonly clock: Clock, resolveHost: ResolveHost, opened: readonly Network[]) {
+    this.#attempts = new Deadlines(clock, ATTEMPT_DEADLINE, (late) => late.cutOff("timeout"));
     const remedy = "add its network to POSTERN_ALLOW_NETWORKS";
     const forOthers = `${remedy} and give this organisation private_networks`;
     // Apart, so that no organisation inherits a socket that only another may open.
@@ -62,23 +64,23 @@ export class Outbound {
   /** Ends the requests that are under way as `interrupted`. */
   async close(): Promise<void> {
     this.#closed = true;
-    for (const attempt of this.#attempts) attempt.cutOff("interrupted");
+    for (const attempt of this.#attempts.clear()) attempt.cutOff("interrupted");
     await Promise.all([this.#public.close(), this.#private.close()]);
   }
 }
 
-/** One request under one deadline, with its one resend. */
+/** One request, with its one resend. */
 class Attempt {
   readonly #outcome = Promise.withResolvers<Answer>();
   readonly answer: Promise<Answer> = this.#outcome.promise;
   readonly #url: URL;
-  readonly #timers: Cancel[] = [];
   readonly #chunks: Uint8Array[] = [];
   #room = MAX_ANSWER_BYTES;
   #connection: Connection | undefined;
   /** The first bytes of the answer, enough to hold its status code. */
   #start = "";
   #head: { status: number; location?: string; retryAfter?: string } | undefined;
+  #cancelGrace: Cancel | undefined;
   #ended = false;
 
   constructor(
@@ -87,7 +89,6 @@ class Attempt {
     private readonly request: OutboundRequest,
   ) {
     this.#url = new URL(request.url);
-    this.#timers.push(clock.after(ATTEMPT_DEADLINE, () => this.cutOff("timeout")));
     this.#send(connections.reuse(this.#url));
   }
 
@@ -125,9 +126,8 @@ class Attempt {
         };
         // Most answers end within this same read, and need no timer.
         queueMicrotask(() => {
-          if (!this.#ended) {
-            this.#timers.push(this.clock.after(BODY_GRACE, () => this.cutOff("timeout")));
-          }
+          if (this.#ended) return;
+          this.#cancelGrace = this.clock.after(BODY_GRACE, () => this.cutOff("timeout"));
         });
       },
       onResponseData: (_controller, chunk) => {
@@ -171,7 +171,7 @@ class Attempt {
 
   #end(failure: Failure): void {
     this.#ended = true;
-    for (const cancel of this.#timers) cancel();
+    this.#cancelGrace?.();
     const head = this.#head;
     this.#outcome.resolve(head ? { ...head, body: concatBytes(this.#chunks) } : { failure });
   }

@@ -1,5 +1,6 @@
 import { setImmediate } from "node:timers";
-import type { Cancel, Clock } from "../clock.ts";
+import type { Clock } from "../clock.ts";
+import { Deadlines } from "../deadlines.ts";
 import { STORE_DEADLINE, StoreUnavailable } from "./deadline.ts";
 
 /** One caller's part of a group. */
@@ -7,7 +8,7 @@ export class Waiting<Input, Result> {
   settled = false;
   readonly #outcome = Promise.withResolvers<Result>();
 
-  constructor(readonly input: Input, public deadline: number) {}
+  constructor(readonly input: Input) {}
 
   get promise(): Promise<Result> {
     return this.#outcome.promise;
@@ -31,15 +32,22 @@ export class Waiting<Input, Result> {
 export class GroupQueue<Input, Result> {
   #waiting: Waiting<Input, Result>[] = [];
   #draining = false;
-  #cancelAlarm: Cancel = () => {};
+  readonly #deadlines: Deadlines<Waiting<Input, Result>>;
 
   constructor(
-    private readonly clock: Clock,
+    clock: Clock,
     private readonly flush: (group: Waiting<Input, Result>[]) => Promise<void>,
-  ) {}
+  ) {
+    this.#deadlines = new Deadlines(
+      clock,
+      STORE_DEADLINE,
+      (late) => late.reject(new StoreUnavailable()),
+    );
+  }
 
   submit(input: Input): Promise<Result> {
-    const waiting = new Waiting<Input, Result>(input, this.clock.now() + STORE_DEADLINE);
+    const waiting = new Waiting<Input, Result>(input);
+    this.#deadlines.add(waiting);
     this.#waiting.push(waiting);
     if (!this.#draining) this.#drain();
     return waiting.promise;
@@ -47,7 +55,6 @@ export class GroupQueue<Input, Result> {
 
   async #drain(): Promise<void> {
     this.#draining = true;
-    this.#enforceDeadlines();
     while (this.#waiting.length > 0) {
       // One turn of the event loop lets requests that have already arrived join this group.
       await new Promise((resolve) => setImmediate(resolve));
@@ -57,22 +64,10 @@ export class GroupQueue<Input, Result> {
       } catch (error) {
         for (const waiting of group) waiting.reject(error);
       }
+      for (const waiting of group) if (waiting.settled) this.#deadlines.delete(waiting);
       this.#waiting = this.#waiting.filter((waiting) => !waiting.settled);
     }
-    this.#cancelAlarm();
+    this.#deadlines.clear();
     this.#draining = false;
-  }
-
-  /** One timer serves all: it is set for the nearest deadline, and later callers have later ones. */
-  #enforceDeadlines(): void {
-    const now = this.clock.now();
-    let next = now + STORE_DEADLINE;
-    for (const waiting of this.#waiting.filter(({ settled }) => !settled)) {
-      // A clock that was set back costs one more wait, not the whole difference.
-      waiting.deadline = Math.min(waiting.deadline, now + STORE_DEADLINE);
-      if (waiting.deadline <= now) waiting.reject(new StoreUnavailable());
-      else next = Math.min(next, waiting.deadline);
-    }
-    this.#cancelAlarm = this.clock.after(next - now, () => this.#enforceDeadlines());
   }
 }

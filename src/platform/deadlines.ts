@@ -1,0 +1,51 @@
+import type { Cancel, Clock } from "./clock.ts";
+
+/** Gives many things the same time limit on one timer, which is far cheaper than one for each. */
+export class Deadlines<T> {
+  readonly #deadlines = new Map<T, number>();
+  #cancelAlarm: Cancel | null = null;
+
+  constructor(
+    private readonly clock: Clock,
+    private readonly limitMs: number,
+    private readonly onLate: (item: T) => void,
+  ) {}
+
+  add(item: T): void {
+    this.#deadlines.set(item, this.clock.now() + this.limitMs);
+    this.#cancelAlarm ??= this.clock.after(this.limitMs, () => this.#enforce());
+  }
+
+  delete(item: T): void {
+    this.#deadlines.delete(item);
+  }
+
+  /** Stops the timer, and answers with what it was still watching. */
+  clear(): T[] {
+    const watched = [...this.#deadlines.keys()];
+    this.#deadlines.clear();
+    this.#cancelAlarm?.();
+    this.#cancelAlarm = null;
+    return watched;
+  }
+
+  #enforce(): void {
+    const now = this.clock.now();
+    const late: T[] = [];
+    let next = Infinity;
+    for (const [item, given] of this.#deadlines) {
+      // A clock that was set back costs one more wait, not the whole difference.
+      const deadline = Math.min(given, now + this.limitMs);
+      this.#deadlines.set(item, deadline);
+      if (deadline <= now) late.push(item);
+      else next = Math.min(next, deadline);
+    }
+    this.#cancelAlarm = next === Infinity
+      ? null
+      : this.clock.after(next - now, () => this.#enforce());
+    for (const item of late) {
+      this.#deadlines.delete(item);
+      this.onLate(item);
+    }
+  }
+}
