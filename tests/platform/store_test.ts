@@ -61,6 +61,26 @@ Deno.test("of writers that check one key and then set it or add to it, one wins"
   assert.deepEqual([sets, adds].map((results) => results.filter(Boolean).length), [1, 1]);
 });
 
+Deno.test("a follower takes effect in its leader's commit or not at all", async () => {
+  using db = await openStore();
+  const { store } = db;
+  await store.commit(new Transaction().set(["taken"], 0));
+  let count = 0;
+  const write = (...checked: string[]) =>
+    checked.reduce((t, name) => t.check(absent(name)), new Transaction().set([++count], count));
+  const follow = async (leader: Transaction, follower: Transaction) =>
+    (await Promise.all([store.commit(leader), store.commit(follower, leader)])).map(Boolean);
+  assert.deepEqual(await follow(write(), write()), [true, true]);
+  assert.deepEqual(await follow(write("taken"), write()), [false, false]);
+  assert.deepEqual(await follow(write(), write("taken")), [true, false]);
+  assert.deepEqual(await follow(write("a"), write().set(["a"], 0)), [true, false]);
+  const gone = write();
+  await store.commit(gone);
+  assert.equal(await store.commit(write(), gone), null);
+  const rows = await store.list([], { from: [1], limit: 20 });
+  assert.deepEqual(rows.map(({ value }) => value), [1, 2, 5, 7, 9]);
+});
+
 Deno.test("counters share a commit, keep apart and follow the order of their writes", async () => {
   using db = await openStore();
   await db.together(10, (t) => t.add([1], 3).add(["1"], 1).add([1], -1).add([2], 1));

@@ -6,14 +6,19 @@ import { type Key, TEMPORARY, Transaction } from "./transaction.ts";
 /** The new versionstamp of every key written, or `null` when a check failed. */
 export type CommitResult = string | null;
 
-type Member = Waiting<Transaction, CommitResult>;
+interface Request {
+  transaction: Transaction;
+  leader?: Transaction;
+}
+
+type Member = Waiting<Request, CommitResult>;
 
 /** `denokv` takes 10 checks in a commit, and the token needs one of them. */
 const MAX_CHECKS = { embedded: 100, remote: 9 };
 
 /** Sends transactions to Deno KV, joining those that cannot affect each other into one commit. */
 export class Committer {
-  readonly #queue: GroupQueue<Transaction, CommitResult>;
+  readonly #queue: GroupQueue<Request, CommitResult>;
 
   constructor(
     private readonly kv: Deno.Kv,
@@ -23,16 +28,18 @@ export class Committer {
     this.#queue = new GroupQueue(clock, (members) => this.#flush(members));
   }
 
-  commit(transaction: Transaction): Promise<CommitResult> {
-    return this.#queue.submit(transaction);
+  commit(transaction: Transaction, leader?: Transaction): Promise<CommitResult> {
+    return this.#queue.submit({ transaction, leader });
   }
 
   async #flush(members: Member[]): Promise<void> {
     const maxChecks = this.remote ? MAX_CHECKS.remote : MAX_CHECKS.embedded;
     const groups: Group[] = [];
     for (const member of members) {
-      if (groups.at(-1)?.admit(member)) continue;
-      groups.push(new Group(member, maxChecks));
+      const { leader } = member.input;
+      if (leader) {
+        if (!groups.find((group) => group.holds(leader))?.admit(member)) member.resolve(null);
+      } else if (!groups.at(-1)?.admit(member)) groups.push(new Group(member, maxChecks));
     }
     await Promise.all(groups.map(({ members, joined }) => this.#settle(members, joined)));
   }
@@ -49,7 +56,10 @@ export class Committer {
       }
     }
     // One member spoiled the commit, and only trying them apart tells which.
-    await Promise.all(members.map((member) => this.#settle([member], member.input)));
+    await Promise.all(members.map((member) => {
+      const { transaction, leader } = member.input;
+      return leader ? member.resolve(null) : this.#settle([member], transaction);
+    }));
   }
 
   async #send(transaction: Transaction): Promise<CommitResult> {
@@ -80,13 +90,19 @@ class Group {
     this.admit(first);
   }
 
+  holds(transaction: Transaction): boolean {
+    return this.members.some(({ input }) => input.transaction === transaction);
+  }
+
   admit(member: Member): boolean {
-    const { checks, mutations } = member.input;
-    const uses = checks.map(({ key }): [string, Use] => [keyText(key), "check"]);
+    const { transaction } = member.input;
+    const { checks, mutations } = transaction;
+    // Two keys that join to the same text are only kept apart without need.
+    const uses = checks.map(({ key }): [string, Use] => [key.join(), "check"]);
     for (const { type, key } of mutations) {
-      uses.push([keyText(key), type === "add" ? "add" : "write"]);
+      uses.push([key.join(), type === "add" ? "add" : "write"]);
     }
-    const clashes = !this.joined.fits(member.input) ||
+    const clashes = !this.joined.fits(transaction) ||
       this.joined.checks.length + checks.length > this.maxChecks ||
       uses.some(([key, use]) =>
         this.#uses.has(key) && (use === "write" || use !== this.#uses.get(key))
@@ -96,7 +112,7 @@ class Group {
       this.#uses.set(key, (this.#uses.get(key) ?? use) === use ? use : "write");
     }
     this.members.push(member);
-    this.joined.include(member.input);
+    this.joined.include(transaction);
     return true;
   }
 }

@@ -86,8 +86,9 @@ export class Store {
     }
   }
 
-  commit(transaction: Transaction): Promise<CommitResult> {
-    return this.#committer.commit(transaction);
+  /** With a `leader` that waits for its own commit, it takes effect in that commit or not at all. */
+  commit(transaction: Transaction, leader?: Transaction): Promise<CommitResult> {
+    return this.#committer.commit(transaction, leader);
   }
 
   begin(): ReadingTransaction {
