@@ -65,6 +65,10 @@ await api.ok(
   cardEvent({ type: "order.paid", data: { a: "a".repeat(25e3) } }),
 );
 await app.settle();
+// A redelivery gives a delivery from a streak a row of its own.
+const { data: [first] } = await api.ok("GET", `${webhookPath}/deliveries`);
+await api.ok("POST", `${webhookPath}/deliveries/${first.id}/redeliver`);
+await app.settle();
 await api.ok("PATCH", webhookPath, { url: "https://receiver.example/" });
 const retrying = await api.publish();
 await app.settle();

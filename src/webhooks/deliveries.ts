@@ -4,25 +4,18 @@ import { exampleObject } from "../events/catalog/example.ts";
 import { readingStart } from "../events/cursor.ts";
 import { DEFAULT_API_VERSION, type Envelope, eventId, expiresAt } from "../events/event.ts";
 import { ApiError, notFound } from "../platform/errors.ts";
-import { type Page, type PageQuery, readPage, toPage } from "../platform/http/paging.ts";
+import { type Page, type PageQuery, toPage } from "../platform/http/paging.ts";
 import { ulidOf } from "../platform/ids.ts";
 import { isSuccess } from "../platform/outbound/client.ts";
-import {
-  asExpired,
-  deliveriesPrefix,
-  type Delivery,
-  deliveryKey,
-  isTest,
-  membersOf,
-  saveDelivery,
-} from "./delivery.ts";
-import { recentDeliveries } from "./lanes/recent.ts";
+import { asExpired, type Delivery, isTest, membersOf, saveDelivery } from "./delivery.ts";
+import { findFiled, listDeliveries } from "./history.ts";
 import { statusOf } from "./lanes/state.ts";
 import { Packet } from "./packet.ts";
 import { type Found, found } from "./registry.ts";
 import type { DeliveryView, ReplayInput, WebhookView } from "./schemas.ts";
 import { selects } from "./selection.ts";
 import { send } from "./send.ts";
+import { deliveriesIn } from "./streak.ts";
 import { viewDelivery, viewWebhook } from "./views.ts";
 import { saveWebhook, type Webhook, withRequest } from "./webhook.ts";
 import type { WebhookParts } from "./webhooks.ts";
@@ -36,16 +29,12 @@ export class Deliveries {
   async list(actor: Actor, id: string, query: PageQuery): Promise<Page<DeliveryView>> {
     const { registry, store, clock } = this.parts;
     const inLane = this.#inLane(await registry.find(actor, id));
-    const prefix = deliveriesPrefix([actor.orgId, id]);
-    const stored = await readPage<Delivery>(store, prefix, query, "newest first");
-    // What the lane has filed between the two reads is in both.
-    const unfiled = inLane.filter(({ id }) =>
-      (!query.after || id < query.after) && !stored.data.some((row) => row.id === id)
-    );
-    const rows = [...stored.data, ...unfiled];
-    const page = toPage(rows.sort((a, b) => a.id < b.id ? 1 : -1), query.limit, (row) => row.id);
-    const data = page.data.filter((row) => row.expiresAt > clock.now()).map(viewDelivery);
-    return { data, next_cursor: page.next_cursor, has_more: page.has_more || stored.has_more };
+    const rows = await listDeliveries(store, [actor.orgId, id], inLane, query);
+    const page = toPage(rows, query.limit, (row) => row.id);
+    return {
+      ...page,
+      data: page.data.filter((row) => row.expiresAt > clock.now()).map(viewDelivery),
+    };
   }
 
   async get(actor: Actor, id: string, deliveryId: string): Promise<DeliveryView> {
@@ -134,18 +123,18 @@ export class Deliveries {
     });
   }
 
-  /** The delivery at the front of the line, and a busy lane's latest, have no rows of their own yet. */
+  /** The delivery at the front of the line, and a busy lane's latest, are not filed yet. */
   #inLane({ lane: { current, recent }, skipped }: Found): Delivery[] {
     const expired = current !== null && current.expiresAt <= this.parts.clock.now();
     const front = expired ? asExpired(current) : current ?? skipped;
-    return [...recentDeliveries(recent), ...front ? [front] : []];
+    return [...deliveriesIn(recent), ...front ? [front] : []];
   }
 
   async #find(current: Found, deliveryId: string): Promise<Delivery> {
     const { store, clock } = this.parts;
     const { orgId, id } = current.webhook;
     const inLane = this.#inLane(current).find((delivery) => delivery.id === deliveryId);
-    const delivery = await store.value<Delivery>(deliveryKey([orgId, id], deliveryId)) ?? inLane;
+    const delivery = await findFiled(store, [orgId, id], deliveryId) ?? inLane;
     if (!delivery || delivery.expiresAt <= clock.now()) {
       throw notFound("delivery");
     }

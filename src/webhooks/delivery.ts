@@ -110,14 +110,16 @@ export const deliveryExpiry = new DueIndex<[...WebhookRef, firstDeliveryId: stri
 );
 export const EVERY_DELIVERY = "";
 
-/** Writes a delivery that is not, or no longer, the one at the front of the line. */
+export function startRun(transaction: Transaction, webhook: WebhookRef, first: Delivery): void {
+  deliveryExpiry.add(transaction, nextMinute(first.expiresAt), [...webhook, first.id]);
+}
+
+/** Writes a delivery that is outside the line's order, and so a run of its own. */
 export function saveDelivery(
   transaction: Transaction,
   webhook: WebhookRef,
   delivery: Delivery,
-  startsRun = true,
 ): void {
   transaction.set(deliveryKey(webhook, delivery.id), delivery);
-  if (!startsRun) return;
-  deliveryExpiry.add(transaction, nextMinute(delivery.expiresAt), [...webhook, delivery.id]);
+  startRun(transaction, webhook, delivery);
 }

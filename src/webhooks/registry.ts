@@ -7,14 +7,8 @@ import type { ReadingTransaction, Store } from "../platform/store/store.ts";
 import type { Version } from "../platform/store/transaction.ts";
 import type { Delivery } from "./delivery.ts";
 import { type LaneState, obey } from "./lanes/state.ts";
-import {
-  COUNTS_PREFIX,
-  laneKey,
-  type Webhook,
-  webhookKey,
-  type WebhookRef,
-  webhooksPrefix,
-} from "./webhook.ts";
+import { readSnapshot } from "./lanes/stored.ts";
+import { COUNTS_PREFIX, type Webhook, type WebhookRef, webhooksPrefix } from "./webhook.ts";
 
 /** A webhook with its lane as it will be once it has obeyed. */
 export interface Found {
@@ -47,11 +41,11 @@ export class Registry {
 
   async find(actor: Actor, id: string): Promise<Found & { version: Version }> {
     await this.admit(actor);
-    const [version, { value: lane }] = await this.store
-      .getPair<Webhook, LaneState>(webhookKey(actor.orgId, id), laneKey(actor.orgId, id));
-    if (version.value === null || lane === null) throw notFound("webhook");
-    if (!seesNoMore(version.value.access, actor)) throw beyondYourAccess("webhook");
-    return { ...found(version.value, lane), version };
+    const snapshot = await readSnapshot(this.store, [actor.orgId, id]);
+    if (snapshot === null) throw notFound("webhook");
+    const { webhook, lane } = snapshot;
+    if (!seesNoMore(webhook.value.access, actor)) throw beyondYourAccess("webhook");
+    return { ...found(webhook.value, lane.value), version: webhook };
   }
 
   /** Oldest first, without those that see more than the actor. */
@@ -62,11 +56,8 @@ export class Registry {
 
   /** For the service's own use, like the two below: nothing is checked. */
   async read(ref: WebhookRef): Promise<Found | null> {
-    const [webhook, lane] = await this.store.getPair<Webhook, LaneState>(
-      webhookKey(...ref),
-      laneKey(...ref),
-    );
-    return webhook.value && lane.value && found(webhook.value, lane.value);
+    const snapshot = await readSnapshot(this.store, ref);
+    return snapshot && found(snapshot.webhook.value, snapshot.lane.value);
   }
 
   async all(orgId: number): Promise<Found[]> {

@@ -9,6 +9,7 @@ import type { Key } from "../platform/store/transaction.ts";
 import { reviseHeaders } from "./custom_headers.ts";
 import { deliveryExpiry, EVERY_DELIVERY } from "./delivery.ts";
 import { newLane, statusOf } from "./lanes/state.ts";
+import { toStored } from "./lanes/stored.ts";
 import { type Found, found, type Registry } from "./registry.ts";
 import type {
   NewWebhookView,
@@ -69,7 +70,7 @@ export class Webhooks {
         throw new ApiError(409, "webhooks.limit_reached", message);
       }
       const lane = newLane((await eventLog.head(orgId)).position);
-      transaction.set(countKey(orgId), count + 1).set(laneKey(orgId, id), lane);
+      transaction.set(countKey(orgId), count + 1).set(laneKey(orgId, id), toStored(lane));
       const webhook = saveWebhook(transaction, {
         ...selection,
         id,

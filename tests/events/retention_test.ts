@@ -56,7 +56,7 @@ Deno.test("the purge leaves no event, chunk, idempotency row or delivery, subscr
   await publishMany(app.api, 900);
   await app.settle();
   const written = await kinds();
-  for (const kind of ["event", "chunk", "publish", "delivery"]) assert.ok(written.has(kind), kind);
+  for (const kind of ["event", "chunk", "publish", "streak"]) assert.ok(written.has(kind), kind);
 
   await app.advance(30 * DAY + MINUTE);
   await app.service.purgeTick();

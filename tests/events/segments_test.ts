@@ -1,7 +1,9 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { toCursor } from "../../src/events/cursor.ts";
+import { EventLog } from "../../src/events/log/event_log.ts";
 import { withExactNumbers } from "../../src/platform/http/json.ts";
+import { Meters } from "../../src/platform/meters.ts";
 import { cardEvent } from "../support/api.ts";
 import { TestApp } from "../support/app.ts";
 
@@ -13,7 +15,7 @@ Deno.test("events that share rows are read back whole from any point, in both or
     const [count, text] of [
       [100, "a\n"],
       [1, ""],
-      [20, "ก".repeat(7000)],
+      [20, "ก".repeat(1000)],
       [3, "b".repeat(70_000)],
       [70, "c"],
     ] as const
@@ -25,10 +27,10 @@ Deno.test("events that share rows are read back whole from any point, in both or
     published.push(...(await app.api.ok("POST", "/v1/events/batch", { events })).data);
     app.clock.advance(1);
   }
-  assert.ok((await app.keys("event")).length < 20);
+  assert.ok((await app.keys("event")).length < 40);
   await app.restart();
 
-  for (const position of [1, 63, 64, 65, 100, 101, 102, 103, 121, 122, 124, 188, 194]) {
+  for (const position of [1, 15, 16, 17, 100, 101, 102, 103, 121, 122, 124, 188, 194]) {
     const event = published[position - 1]!;
     const feed = `/v1/webhook-events?limit=3&after=${
       toCursor({ position, ulid: event.id.slice(4) })
@@ -56,4 +58,22 @@ Deno.test("every spelling of a number keeps its digits, wherever it stands", asy
     }),
     { seed: 1, numRuns: 2000 },
   );
+});
+
+Deno.test("a crowd of small batches with keys fits the store's limit on writes in a commit", async () => {
+  await using app = await TestApp.start();
+  const log = new EventLog({ store: app.storage.store, clock: app.clock, meters: new Meters() });
+  const audience = { role: "viewer" as const, profiles: [], collection: null, tags: [] };
+  const draft = {
+    type: "a.b",
+    createdAt: null,
+    apiVersion: "1",
+    object: "{}",
+    data: "{}",
+    audience,
+  };
+  const append = (_: unknown, n: number) =>
+    log.append(2, Array(n % 30 + 1).fill(draft), { key: String(n), fingerprint: "" });
+  await Promise.all(Array.from({ length: 600 }, append));
+  assert.equal((await log.head(2)).position, 20 * 465);
 });

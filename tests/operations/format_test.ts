@@ -91,8 +91,8 @@ Deno.test("its waiting deliveries, notices and deletions are carried out", async
   assert.match((await app.api.get("/v1/webhook-events")).text, /api_key\.expiring/);
   await app.advance(400 * DAY);
   await app.service.purgeTick();
-  const left = [filesOnDisk(app), app.keys("event"), app.keys("chunk"), app.keys("delivery")];
-  assert.deepEqual(await Promise.all(left), [[], [], [], []]);
+  const left = ["event", "chunk", "delivery", "streak"].map((kind) => app.keys(kind));
+  assert.deepEqual([...filesOnDisk(app), ...(await Promise.all(left)).flat()], []);
 });
 
 Deno.test("its headers unseal, its batch keeps its id, and the replay goes on", async () => {

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { DAY, MINUTE, SECOND } from "../../src/platform/clock.ts";
 import { eventually } from "../support/eventually.ts";
-import { startScene } from "./scene.ts";
+import { filedDeliveries, startScene } from "./scene.ts";
 
 for (const purged of [false, true]) {
   Deno.test(`events that expire during a pause are counted as missed, ${purged ? "after" : "before"} the purge`, async () => {
@@ -43,7 +43,7 @@ Deno.test("what a receiver answered goes with the event, also from a webhook tha
 
   await app.advance(30 * DAY);
   await app.service.purgeTick();
-  assert.deepEqual(await app.keys("delivery"), []);
+  assert.deepEqual(await filedDeliveries(app), []);
 });
 
 Deno.test("a dead endpoint is paused even when each event expires before its retry", async () => {
@@ -85,7 +85,7 @@ Deno.test("delivery records are unreadable once their event expires, and then pu
   for (const [wait, left] of [[MINUTE, 3], [DAY, 0]] as const) {
     app.clock.advance(wait);
     await app.service.purgeTick();
-    assert.equal((await app.keys("delivery")).length, left);
+    assert.equal((await filedDeliveries(app)).length, left);
   }
   assert.deepEqual(await app.keys("delivery_expiry"), []);
 });
@@ -95,8 +95,11 @@ Deno.test("the next purge takes all of a deleted webhook's records, and no other
   const { app, api, receiver } = scene;
   const other = await api.ok("POST", "/v1/webhooks", { url: receiver.url, events: ["*"] });
   await scene.publish(310);
-  await eventually(async () => (await app.keys("delivery")).length === 620, 120_000);
+  await eventually(async () => (await filedDeliveries(app)).length === 620, 120_000);
   await api.ok("DELETE", scene.path);
   await app.service.purgeTick();
-  assert.deepEqual((await app.keys("delivery")).map((key) => key[2]), Array(310).fill(other.id));
+  assert.deepEqual(
+    (await filedDeliveries(app)).map(({ webhook }) => webhook),
+    Array(310).fill(other.id),
+  );
 });

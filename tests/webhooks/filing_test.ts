@@ -3,7 +3,7 @@ import { DAY, MINUTE } from "../../src/platform/clock.ts";
 import { readDaily } from "../../src/platform/store/daily_counts.ts";
 import { deliveredSeries } from "../../src/webhooks/delivery.ts";
 import { created, startBatchScene } from "./batch_scene.ts";
-import { startScene } from "./scene.ts";
+import { filedDeliveries, startScene } from "./scene.ts";
 
 Deno.test("successes that are filed together each count on the day they were sent", async () => {
   await using scene = await startScene();
@@ -36,5 +36,5 @@ Deno.test("a withheld delivery that was redelivered keeps no older record past i
 
   await app.advance(29 * DAY + MINUTE);
   await app.service.purgeTick();
-  assert.deepEqual((await app.keys("delivery")).map((key) => key.at(-1)), [withheld]);
+  assert.deepEqual((await filedDeliveries(app)).map(({ id }) => id), [withheld]);
 });

@@ -31,6 +31,18 @@ export interface Append {
 /** The events as stored now, or the record of an earlier append under the same key. */
 export type Appended = { events: StoredEvent[]; earlier?: never } | { earlier: PublishRecord };
 
+/** Events that have their places, and are stored if `transaction` commits. */
+export interface Staged {
+  orgId: number;
+  events: StoredEvent[];
+  transaction: Transaction;
+}
+
+interface Listener {
+  staged(staged: Staged): void;
+  stored(staged: Staged, bytes: number): void;
+}
+
 type Member = Waiting<Append, Appended>;
 
 /** Bounds the idempotency rows that one group reads. */
@@ -48,7 +60,7 @@ export class Appender {
   constructor(
     private readonly platform: Pick<Platform, "store" | "clock">,
     private readonly orgId: number,
-    private readonly onStored: (events: StoredEvent[]) => void,
+    private readonly listener: Listener,
   ) {
     this.#way = new RightOfWay(platform.store, headKey(orgId));
     this.#queue = new GroupQueue(
@@ -90,8 +102,9 @@ export class Appender {
         continue;
       }
       const staged = this.#stage(member.input, stored.at(-1)?.event ?? start, now);
+      const fits = bytes + staged.bytes <= MAX_GROUP_BYTES && transaction.fits(staged.writes);
+      if (!fits && stored.length > 0) break;
       bytes += staged.bytes;
-      if (stored.length > 0 && (bytes > MAX_GROUP_BYTES || !transaction.fits(staged.writes))) break;
       transaction.include(staged.writes);
       stored.push(...staged.events);
       results.set(member, { events: staged.events.map(({ event }) => event) });
@@ -103,6 +116,8 @@ export class Appender {
       const place: Place = { position: last.position, ulid: last.ulid };
       writeSegments(transaction, stored);
       this.#finish(transaction, start, place);
+      const group = { orgId: this.orgId, events: stored.map(({ event }) => event), transaction };
+      this.listener.staged(group);
       let versionstamp: string | null;
       try {
         versionstamp = await this.#way.commit(transaction);
@@ -113,7 +128,7 @@ export class Appender {
       // Another node got there first. Nobody is settled, so the queue tries them again.
       if (versionstamp === null) return;
       this.#head = { key: head.key, value: place, versionstamp };
-      this.onStored(stored.map(({ event }) => event));
+      this.listener.stored(group, bytes);
     } else await this.#way.pass();
     results.forEach((result, member) => member.resolve(result));
   }

@@ -7,9 +7,10 @@ import { Signal } from "../../platform/signal.ts";
 import { readChunks } from "../../platform/store/chunks.ts";
 import type { Version } from "../../platform/store/transaction.ts";
 import { type Draft, expiresAt, renderEvent, RETENTION, type StoredEvent } from "../event.ts";
-import { Appender } from "./appender.ts";
+import { Appender, type Staged } from "./appender.ts";
 import { dataKey, floorKey, headKey, LOG_START, NEWS_PREFIX, type Place } from "./keys.ts";
 import { readSegments } from "./segments.ts";
+import { LogTail } from "./tail.ts";
 
 export interface Idempotency {
   /** Prefixed by whoever chose it, so that a publisher cannot collide with the service. */
@@ -26,11 +27,12 @@ export interface Published {
 
 /** Each organisation's events, in commit order, at positions counted from 1. */
 export class EventLog {
-  /** Events that this node has just stored. */
-  readonly appended = new Signal<{ orgId: number; events: StoredEvent[] }>();
+  /** This node is about to store events. */
+  readonly staged = new Signal<Staged>();
+  /** This node has just stored events. */
+  readonly appended = new Signal<{ orgId: number }>();
   readonly #appenders = new Map<number, Appender>();
-  /** Of the latest append, which is what the lanes that it woke are about to ask for. */
-  #latest: StoredEvent[] = [];
+  readonly #tail = new LogTail();
 
   constructor(private readonly platform: Pick<Platform, "store" | "clock" | "meters">) {}
 
@@ -67,10 +69,8 @@ export class EventLog {
 
   /** Oldest first, and at times fewer than there are. Expired events are included until they are purged. */
   async after(orgId: number, position: number, limit: number): Promise<StoredEvent[]> {
-    const [oldest] = this.#latest;
-    const offset = oldest?.orgId === orgId ? position + 1 - oldest.position : -1;
-    if (this.#latest[offset]) return this.#latest.slice(offset, offset + limit);
-    return await this.#between(orgId, position + 1, position + limit);
+    return this.#tail.after(orgId, position, limit) ??
+      await this.#between(orgId, position + 1, position + limit);
   }
 
   /** Newest first, starting with the event at `position`. */
@@ -152,11 +152,13 @@ export class EventLog {
   #appender(orgId: number): Appender {
     let appender = this.#appenders.get(orgId);
     if (appender === undefined) {
-      appender = new Appender(
-        this.platform,
-        orgId,
-        (events) => this.appended.emit({ orgId, events: this.#latest = events }),
-      );
+      appender = new Appender(this.platform, orgId, {
+        staged: (staged) => this.staged.emit(staged),
+        stored: ({ events }, bytes) => {
+          this.#tail.add(events, bytes);
+          this.appended.emit({ orgId });
+        },
+      });
       this.#appenders.set(orgId, appender);
     }
     return appender;

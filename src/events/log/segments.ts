@@ -1,5 +1,6 @@
 import { Buffer } from "node:buffer";
 import { KIB, toBytes, toText } from "../../platform/bytes.ts";
+import { ROW_BYTES } from "../../platform/store/chunks.ts";
 import type { Store } from "../../platform/store/store.ts";
 import type { Key, Transaction } from "../../platform/store/transaction.ts";
 import type { StoredEvent } from "../event.ts";
@@ -9,8 +10,7 @@ import type { StoredEvent } from "../event.ts";
  * four times its size on disk. A segment is filed under its last position. It is UTF-8 text with
  * two lines for each event: its other fields as a JSON array, then its data or a count of chunks.
  */
-const SEGMENT_BYTES = 60 * KIB;
-const SEGMENT_EVENTS = 64;
+const SEGMENT_EVENTS = 16;
 
 /** Larger data is kept in chunks, so that reading a page of the log stays cheap. */
 export const INLINE_DATA_BYTES = 24 * KIB;
@@ -86,7 +86,7 @@ export function writeSegments(transaction: Transaction, events: Encoded[]): void
   for (const [index, { event, bytes }] of events.entries()) {
     size += bytes;
     const next = events[index + 1];
-    if (next && size + next.bytes <= SEGMENT_BYTES && index + 1 - start < SEGMENT_EVENTS) continue;
+    if (next && size + next.bytes <= ROW_BYTES && index + 1 - start < SEGMENT_EVENTS) continue;
     transaction.set(
       segmentKey(event),
       toBytes(events.slice(start, index + 1).map(({ text }) => text).join("")),

@@ -7,7 +7,12 @@ export type Chunked = Uint8Array | number;
 
 // A value holds 64 KiB, and the record needs room for its other fields.
 const INLINE_BYTES = 24 * KIB;
-const CHUNK_BYTES = 60 * KIB;
+
+/**
+ * The size to aim for in rows that are many. SQLite reads the whole of a row to compare its key, so
+ * large rows slow every lookup that passes them. This fills two overflow pages.
+ */
+export const ROW_BYTES = 9000;
 
 function chunkKeys(owner: Key, chunked: Chunked): Key[] {
   if (typeof chunked !== "number") return [];
@@ -21,9 +26,9 @@ export function writeChunks(transaction: Transaction, owner: Key, bytes: Uint8Ar
 
 /** Like `writeChunks`, for bytes that should stay out of their record however few they are. */
 export function writeRows(transaction: Transaction, owner: Key, bytes: Uint8Array): number {
-  const count = Math.ceil(bytes.length / CHUNK_BYTES);
+  const count = Math.ceil(bytes.length / ROW_BYTES);
   chunkKeys(owner, count).forEach((key, index) => {
-    transaction.set(key, bytes.slice(index * CHUNK_BYTES, (index + 1) * CHUNK_BYTES));
+    transaction.set(key, bytes.slice(index * ROW_BYTES, (index + 1) * ROW_BYTES));
   });
   return count;
 }

@@ -9,7 +9,8 @@ import {
   webhooksPrefix,
 } from "../webhook.ts";
 import { Lane, LANE_LEASE, type LaneParts } from "./lane.ts";
-import { type LaneState, statusOf } from "./state.ts";
+import { statusOf } from "./state.ts";
+import { fromStored, type StoredLane } from "./stored.ts";
 
 /** Wakes lanes: at once for what happens on this node, and by sweeping the store for the rest. */
 export class Dispatcher {
@@ -22,6 +23,9 @@ export class Dispatcher {
 
   constructor(private readonly parts: LaneParts) {
     this.#sweeper = new Worker(parts, "webhook sweep", () => this.#sweep());
+    parts.eventLog.staged.on((staged) => {
+      for (const lane of this.#lanesOf(staged.orgId).values()) lane.offer(staged);
+    });
     parts.eventLog.appended.on(({ orgId }) => this.#wakeForNews(orgId));
     parts.orgs.changed.on((orgId) => {
       for (const lane of this.#lanesOf(orgId).values()) lane.worker.wake();
@@ -73,9 +77,9 @@ export class Dispatcher {
     const [head, webhooks, lanes] = await Promise.all([
       eventLog.head(orgId),
       Array.fromAsync(store.scan<Webhook>(webhooksPrefix(orgId))),
-      Array.fromAsync(store.scan<LaneState>(lanesPrefix(orgId))),
+      Array.fromAsync(store.scan<StoredLane>(lanesPrefix(orgId))),
     ]);
-    const states = new Map(lanes.map(({ key, value }) => [key.at(-1), value]));
+    const states = new Map(lanes.map(({ key, value }) => [key.at(-1), fromStored(value)]));
     let behind = false;
     for (const { value: webhook } of webhooks) {
       const ref: WebhookRef = [orgId, webhook.id];

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Org, Orgs } from "../../access/orgs.ts";
 import type { Catalog } from "../../events/catalog/catalog.ts";
+import type { Staged } from "../../events/log/appender.ts";
 import type { EventLog } from "../../events/log/event_log.ts";
 import { markNews } from "../../events/log/keys.ts";
 import type { Publisher } from "../../events/publish.ts";
@@ -8,19 +9,14 @@ import { MINUTE, SECOND } from "../../platform/clock.ts";
 import { ulidTime } from "../../platform/ids.ts";
 import { isSuccess } from "../../platform/outbound/client.ts";
 import type { Platform } from "../../platform/platform.ts";
-import type { Entry } from "../../platform/store/store.ts";
+import type { Transaction } from "../../platform/store/transaction.ts";
 import { earliest, Worker } from "../../platform/worker.ts";
 import { send, type Sent } from "../send.ts";
-import {
-  laneAgenda,
-  laneKey,
-  TROUBLED_PREFIX,
-  type Webhook,
-  webhookKey,
-  type WebhookRef,
-} from "../webhook.ts";
+import { laneAgenda, TROUBLED_PREFIX, type WebhookRef } from "../webhook.ts";
+import type { Ledger } from "./ledger.ts";
 import { LogReader } from "./log_reader.ts";
-import { CLOSE_TO_MISSING, type Halt, type LaneState } from "./state.ts";
+import { CLOSE_TO_MISSING, type Halt } from "./state.ts";
+import { readSnapshot, type Snapshot, toStored } from "./stored.ts";
 import { type Job, Turn } from "./turn.ts";
 
 export const LANE_LEASE = 30 * SECOND;
@@ -34,11 +30,6 @@ export interface LaneParts extends Platform {
   publisher: Publisher;
 }
 
-interface Snapshot {
-  webhook: Entry<Webhook>;
-  lane: Entry<LaneState>;
-}
-
 /**
  * Delivers one webhook's events, one request at a time. Every send follows a commit that records
  * the previous outcome, holds the lease, and proves that the webhook has not changed.
@@ -50,6 +41,9 @@ export class Lane {
   #stopping = false;
   /** Kept until its commit succeeds, so that a failing store does not cause a second send. */
   #unrecorded: { job: Job; sent: Sent; laneVersion: string | null } | null = null;
+  /** As the lane left things when it had caught up. The checks of a commit show if that still holds. */
+  #caughtUp: Snapshot | null = null;
+  #offered: Staged | null = null;
 
   constructor(
     private readonly parts: LaneParts,
@@ -65,42 +59,51 @@ export class Lane {
     return this.worker.stop();
   }
 
+  /**
+   * Lets a lane that has caught up number new events in the commit that stores them, and so send
+   * one fsync sooner. Where that does not work out, it finds them in the log as usual.
+   */
+  offer(staged: Staged): void {
+    if (
+      this.worker.busy || this.#caughtUp?.lane.value.position !== staged.events[0]!.position - 1
+    ) return;
+    // Chunks cannot be read before they are stored.
+    if (staged.events.some(({ data }) => typeof data !== "string")) return;
+    this.#offered = staged;
+    this.worker.wake();
+  }
+
   async #run(): Promise<number | null> {
     const { leases, store, orgs, eventLog } = this.parts;
     const [orgId] = this.ref;
     const reader = new LogReader(eventLog, orgId);
+    let staged = this.#offered;
+    let snapshot = staged ? this.#caughtUp : await readSnapshot(store, this.ref);
+    this.#offered = this.#caughtUp = null;
     this.resting = false;
-    let snapshot = await this.#read();
-    while (snapshot !== null) {
-      const { webhook, lane } = snapshot;
-      if (leases.isLive(lane.value.lease) && !leases.isMine(lane.value.lease)) return null;
+    for (; snapshot !== null; staged = null) {
+      const { lease } = snapshot.lane.value;
+      if (leases.isLive(lease) && !leases.isMine(lease)) return null;
       const org = await orgs.get(orgId);
-      const { turn, job } = await this.#plan(snapshot, org, reader);
+      const view = staged ? new LogReader(eventLog, orgId, staged.events) : reader;
+      const { turn, job } = await this.#plan(snapshot, org, view);
       const { transaction, lane: next } = turn.ledger;
 
-      if (job || transaction.mutations.length > 0 || !isDeepStrictEqual(next, lane.value)) {
-        transaction.check(webhook).check(lane).set(lane.key, next);
-        laneAgenda.move(transaction, lane.value.dueAt, next.dueAt, this.ref);
-        if (next.troubled && !lane.value.troubled) {
-          transaction.set([...TROUBLED_PREFIX, ...this.ref], true);
-        }
-        if (lane.value.troubled && !next.troubled) {
-          transaction.delete([...TROUBLED_PREFIX, ...this.ref]);
-        }
-        // The log's mark may have been cleared on the strength of this lane's place in the agenda.
-        if (next.dueAt === null) markNews(transaction, orgId);
-        const versionstamp = await store.commit(transaction);
-        if (versionstamp === null) {
-          snapshot = await this.#read();
-          continue;
-        }
-        snapshot = { webhook, lane: { key: lane.key, value: next, versionstamp } };
+      if (
+        staged || job || transaction.mutations.length > 0 ||
+        !isDeepStrictEqual(next, snapshot.lane.value)
+      ) {
+        const saved = await this.#save(snapshot, turn.ledger, staged?.transaction);
+        snapshot = saved ?? await readSnapshot(store, this.ref);
+        if (saved === null) continue;
       }
       this.#unrecorded = null;
 
-      if (job) await this.#send(snapshot, org, job);
+      if (job) await this.#send(snapshot!, org, job);
       else if (this.#stopping || !(turn.line.unfinished || next.unannounced)) {
         this.resting = next.dueAt !== null || !turn.isActive;
+        // Among several nodes it would often be out of date, and spoil the publishers' commit.
+        if (!this.resting && !store.remote) this.#caughtUp = snapshot;
         return next.dueAt;
       }
     }
@@ -108,10 +111,22 @@ export class Lane {
     return null;
   }
 
-  async #read(): Promise<Snapshot | null> {
-    const [webhook, lane] = await this.parts.store
-      .getPair<Webhook, LaneState>(webhookKey(...this.ref), laneKey(...this.ref));
-    return webhook.value && lane.value ? { webhook, lane } as Snapshot : null;
+  /** Commits a turn. Null when the webhook or the lane has changed since the snapshot. */
+  async #save(
+    { webhook, lane }: Snapshot,
+    { transaction, lane: next }: Ledger,
+    leader?: Transaction,
+  ): Promise<Snapshot | null> {
+    const { ref } = this;
+    transaction.check(webhook).check(lane).set(lane.key, toStored(next));
+    laneAgenda.move(transaction, lane.value.dueAt, next.dueAt, ref);
+    if (next.troubled && !lane.value.troubled) transaction.set([...TROUBLED_PREFIX, ...ref], true);
+    if (lane.value.troubled && !next.troubled) transaction.delete([...TROUBLED_PREFIX, ...ref]);
+    // The log's mark may have been cleared on the strength of this lane's place in the agenda.
+    if (next.dueAt === null) markNews(transaction, ref[0]);
+    const versionstamp = await this.parts.store.commit(transaction, leader);
+    if (versionstamp === null) return null;
+    return { webhook, lane: { key: lane.key, value: next, versionstamp } };
   }
 
   async #plan(

@@ -1,5 +1,5 @@
 import { eventId, expiresAt, type StoredEvent } from "../../events/event.ts";
-import { MINUTE, nextMinute } from "../../platform/clock.ts";
+import { DAY, MINUTE, nextMinute } from "../../platform/clock.ts";
 import { nextUlid, ulidOf } from "../../platform/ids.ts";
 import type { Platform } from "../../platform/platform.ts";
 import { countDaily } from "../../platform/store/daily_counts.ts";
@@ -10,16 +10,26 @@ import {
   type Delivery,
   deliveryKey,
   saveDelivery,
+  startRun,
 } from "../delivery.ts";
+import { findFiled } from "../history.ts";
+import {
+  deliveriesIn,
+  extendStreak,
+  firstIn,
+  lengthOf,
+  type Streak,
+  streaksPrefix,
+} from "../streak.ts";
 import type { WebhookRef } from "../webhook.ts";
-import { recentDeliveries, withRecent } from "./recent.ts";
 import { type LaneState, LINE_CLEARED } from "./state.ts";
 
 /** The lane's next state, and the delivery records that go into the same commit. */
 export class Ledger {
   readonly transaction = new Transaction();
-  /** Written in this turn, so not in the store yet. */
-  readonly #saved = new Map<string, Delivery>();
+  // Written in this turn, so not in the store yet.
+  readonly #saved: Delivery[] = [];
+  #filed: Streak = "";
 
   constructor(
     private readonly parts: Pick<Platform, "store" | "clock" | "newId">,
@@ -34,7 +44,9 @@ export class Ledger {
   async find(id: string): Promise<Delivery | null> {
     if (this.lane.current?.id === id) return this.lane.current;
     this.fileRecent();
-    return this.#saved.get(id) ?? await this.parts.store.value<Delivery>(deliveryKey(this.ref, id));
+    const written = [...deliveriesIn(this.#filed), ...this.#saved];
+    return written.findLast((delivery) => delivery.id === id) ??
+      await findFiled(this.parts.store, this.ref, id);
   }
 
   /** A delivery with no attempts, named after its first event. Null stands for one that has expired. */
@@ -58,21 +70,28 @@ export class Ledger {
   /** Ends the delivery at the front of the line, which was delivered or skipped. */
   finish(delivery: Delivery): void {
     this.fileRecent();
-    this.#file(delivery);
+    this.transaction.set(deliveryKey(this.ref, delivery.id), delivery);
+    this.#saved.push(delivery);
+    this.#joinRun(delivery);
     this.update(LINE_CLEARED);
   }
 
   /** Like `finish`, for a plain success. It is filed and counted with the next `fileRecent`. */
   finishPlainly(delivery: Delivery): void {
-    this.update({ ...LINE_CLEARED, recent: withRecent(this.lane.recent, delivery) });
+    if (this.lane.recent !== "" && !fileTogether(firstIn(this.lane.recent), delivery)) {
+      this.fileRecent();
+    }
+    this.update({ ...LINE_CLEARED, recent: extendStreak(this.lane.recent, delivery) });
   }
 
   fileRecent(): void {
-    if (this.lane.recent === "") return;
-    for (const delivery of recentDeliveries(this.lane.recent)) {
-      this.#file(delivery);
-      countDaily(this.transaction, deliveredSeries(this.ref[0]), delivery.attempts[0]!.at);
-    }
+    const { transaction, ref, lane: { recent } } = this;
+    if (recent === "") return;
+    const first = firstIn(recent);
+    transaction.set([...streaksPrefix(ref), first.id], recent);
+    countDaily(transaction, deliveredSeries(ref[0]), first.attempts[0]!.at, lengthOf(recent));
+    this.#filed += recent;
+    this.#joinRun(first);
     this.update({ recent: "" });
   }
 
@@ -82,16 +101,24 @@ export class Ledger {
     this.update({ retryAt: null, missed: this.lane.missed + (delivery.members?.length ?? 1) });
   }
 
-  save(delivery: Delivery, startsRun = true): void {
-    saveDelivery(this.transaction, this.ref, delivery, startsRun);
-    this.#saved.set(delivery.id, delivery);
+  save(delivery: Delivery): void {
+    saveDelivery(this.transaction, this.ref, delivery);
+    this.#saved.push(delivery);
   }
 
-  #file(delivery: Delivery): void {
+  /** Sees that the purge will come by what was just written. */
+  #joinRun(delivery: Delivery): void {
     const runExpiresAt = nextMinute(delivery.expiresAt);
-    const continuesRun = runExpiresAt === this.lane.runExpiresAt;
     // A run that is about to be purged may be gone before this record is written.
-    this.save(delivery, !continuesRun || runExpiresAt <= this.parts.clock.now() + MINUTE);
-    if (!continuesRun) this.update({ runExpiresAt });
+    const closing = runExpiresAt <= this.parts.clock.now() + MINUTE;
+    if (runExpiresAt === this.lane.runExpiresAt && !closing) return;
+    startRun(this.transaction, this.ref, delivery);
+    this.update({ runExpiresAt });
   }
+}
+
+/** A streak is purged whole, and counted on one day. */
+function fileTogether(a: Delivery, b: Delivery): boolean {
+  const daySent = ({ attempts }: Delivery): number => Math.floor(attempts[0]!.at / DAY);
+  return nextMinute(a.expiresAt) === nextMinute(b.expiresAt) && daySent(a) === daySent(b);
 }

@@ -5,9 +5,16 @@ const PAGE_SIZE = 100;
 
 /** One lane's view of the log, read ahead a page at a time. */
 export class LogReader {
-  #page: StoredEvent[] = [];
+  #page: StoredEvent[];
 
-  constructor(private readonly log: EventLog, private readonly orgId: number) {}
+  /** Given `staged` events, it reads as if the log ended with them. */
+  constructor(
+    private readonly log: EventLog,
+    private readonly orgId: number,
+    private readonly staged?: StoredEvent[],
+  ) {
+    this.#page = staged ?? [];
+  }
 
   /** Null once the event has expired. */
   async at(position: number): Promise<StoredEvent | null> {
@@ -21,7 +28,7 @@ export class LogReader {
   /** The event after `position`; or, where that has expired, the last position that has. */
   async next(position: number): Promise<StoredEvent | { expiredThrough: number } | null> {
     const atHead = !this.#fromPage(position + 1) &&
-      (await this.log.head(this.orgId)).position <= position;
+      (this.staged?.at(-1) ?? await this.log.head(this.orgId)).position <= position;
     return atHead
       ? null
       : await this.at(position + 1) ?? { expiredThrough: await this.expiredThrough() };

@@ -3,8 +3,8 @@ import type { Answer } from "../../platform/outbound/client.ts";
 import type { Lease } from "../../platform/store/lease.ts";
 import { type Delivery, type Member, membersOf } from "../delivery.ts";
 import { MAX_FAILURES, retryDelay } from "../retry_schedule.ts";
+import type { Streak } from "../streak.ts";
 import { NO_REQUESTS, type Requests, type Status, type Webhook } from "../webhook.ts";
-import type { Recent } from "./recent.ts";
 
 /** How long before its oldest waiting event expires a webhook counts as in trouble. */
 export const CLOSE_TO_MISSING = 3 * DAY;
@@ -27,8 +27,8 @@ export interface LaneState {
   current: Delivery | null;
   /** Events that have their numbers and wait behind `current`, left over from a batch that shrank. */
   queued: Member[];
-  /** Empty whenever the lane is at rest. */
-  recent: Recent;
+  /** Its latest successes, until there are enough to file. Empty whenever the lane is at rest. */
+  recent: Streak;
   /** The stretch of the log that the latest replay goes over again. */
   replay: { from: number; through: number } | null;
   failures: number;

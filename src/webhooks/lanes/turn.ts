@@ -6,12 +6,13 @@ import { countDaily } from "../../platform/store/daily_counts.ts";
 import { deliveredSeries, failedSeries, membersOf, withAttempt } from "../delivery.ts";
 import { selects } from "../selection.ts";
 import type { Sent } from "../send.ts";
+import { isPlainSuccess } from "../streak.ts";
 import { AT_ONCE, laneAgenda, type Webhook } from "../webhook.ts";
 import { Ledger } from "./ledger.ts";
 import { Line, type Parcel } from "./line.ts";
 import type { LogReader } from "./log_reader.ts";
-import { isPlainSuccess, RECENT_LENGTH } from "./recent.ts";
 import { afterFailure, type LaneState, obey, statusOf } from "./state.ts";
+import { RECENT_LENGTH } from "./stored.ts";
 
 /** One request to make. A redelivery carries its ticket. */
 export interface Job extends Parcel {
