@@ -23,6 +23,14 @@ export function concatBytes(parts: readonly Uint8Array[]): Uint8Array<ArrayBuffe
   return joined;
 }
 
+/**
+ * Empties `bytes`, which must own its memory, and gives that back now. What has passed through KV or
+ * a socket otherwise stays until a full collection, by when some 90 MB of it have piled up.
+ */
+export function free(bytes: Uint8Array<ArrayBuffer>): void {
+  bytes.buffer.transfer(0);
+}
+
 export const KIB = 1024;
 export const MIB = 1024 * KIB;
 

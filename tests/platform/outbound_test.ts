@@ -119,3 +119,24 @@ Deno.test("without private networks no socket to loopback is opened or inherited
   }
   assert.deepEqual([server.connections, server.requests], [1, 1]);
 });
+
+Deno.test("a large body is freed once it has been sent", async () => {
+  await using receiver = new Receiver();
+  await using client = sender();
+  const text = JSON.stringify("x".repeat(100_000));
+  const body = toBytes(text);
+  await client.post(receiver.url, { body });
+  assert.deepEqual([receiver.requests[0]!.text, body.length], [text, 0]);
+});
+
+Deno.test("a body that the socket still reads from outlasts an early answer", async () => {
+  using listener = Deno.listen({ hostname: "127.0.0.1", port: 0 });
+  await using client = sender();
+  // More than the kernel buffers.
+  const body = new Uint8Array(64_000_000);
+  const answer = client.post(`http://127.0.0.1:${listener.addr.port}`, { body });
+  using connection = await listener.accept();
+  await connection.read(new Uint8Array(1));
+  await connection.write(toBytes(EMPTY));
+  assert.deepEqual([(await answer).status, body.length], [200, 64_000_000]);
+});

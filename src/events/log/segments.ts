@@ -1,5 +1,5 @@
 import { Buffer } from "node:buffer";
-import { KIB, toBytes, toText } from "../../platform/bytes.ts";
+import { free, KIB, toBytes, toText } from "../../platform/bytes.ts";
 import { ROW_BYTES } from "../../platform/store/chunks.ts";
 import type { Store } from "../../platform/store/store.ts";
 import type { Key, Transaction } from "../../platform/store/transaction.ts";
@@ -104,10 +104,12 @@ export async function readSegments(
 ): Promise<StoredEvent[][]> {
   const range = { from: [first], before: [last + SEGMENT_EVENTS], limit: last - first + 1 };
   const segments: StoredEvent[][] = [];
-  for (const { key, value } of await store.list<Uint8Array>(prefix(orgId), range)) {
+  const rows = await store.list<Uint8Array<ArrayBuffer>>(prefix(orgId), range);
+  for (const { key, value } of rows) {
     const end = key.at(-1) as number;
     segments.push(decode(orgId, end, value));
     if (end >= last) break;
   }
+  for (const { value } of rows) free(value);
   return segments;
 }

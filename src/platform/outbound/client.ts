@@ -1,4 +1,4 @@
-import { concatBytes, KIB, toBytes, toText } from "../bytes.ts";
+import { concatBytes, free, KIB, toBytes, toText } from "../bytes.ts";
 import { type Cancel, type Clock, SECOND } from "../clock.ts";
 import { Deadlines } from "../deadlines.ts";
 import type { Network } from "./addresses.ts";
@@ -9,6 +9,8 @@ import { type ResolveHost, Targets } from "./targets.ts";
 
 export const ATTEMPT_DEADLINE = 10 * SECOND;
 const MAX_ANSWER_BYTES = 4 * KIB;
+/** A smaller body may be a slice of a shared pool. */
+const LARGE_BODY = 64 * KIB;
 const STATUS_BYTES = "HTTP/1.1 200 ".length;
 /** The status line has decided the outcome, so a slow body is not worth holding the line for. */
 const BODY_GRACE = SECOND / 2;
@@ -16,7 +18,8 @@ const BODY_GRACE = SECOND / 2;
 export interface OutboundRequest {
   url: string;
   headers: Record<string, string>;
-  body: Uint8Array;
+  /** Given away: a large one is freed once it has been sent. */
+  body: Uint8Array<ArrayBuffer>;
   /** Whether the organisation may reach the networks in `POSTERN_ALLOW_NETWORKS`. */
   privateNetworks: boolean;
   /** Asked before the request is repeated because a reused connection turned out closed. */
@@ -141,6 +144,8 @@ class Attempt {
         if (this.#ended) return;
         this.#end("invalid_response");
         connection.onBytes = undefined;
+        const { body } = this.request;
+        if (body.length >= LARGE_BODY && connection.isFlushed) free(body);
         queueMicrotask(() => this.connections.release(url, connection));
       },
       onResponseError: (_controller, error) => {

@@ -26,6 +26,11 @@ export class Connection {
     });
   }
 
+  /** False while the socket may still read from a body, as when a receiver has answered early. */
+  get isFlushed(): boolean {
+    return this.#socket?.writableLength === 0 && !this.#socket.destroyed;
+  }
+
   close(): Promise<void> {
     const closed = this.client.destroy();
     // undici leaves a socket open for as long as its connect or TLS handshake hangs.
