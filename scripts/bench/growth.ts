@@ -163,11 +163,15 @@ async function purge(
     perSecond(sink.received - receivedBefore, began),
   ];
   const published = await publishing;
-  const result =
-    `${shown(purged)} events/s, beside ${shown(published)} publishes/s and ${
-      shown(delivered)
-    } deliveries/s; ` +
-    `longest pause in deliveries ${shown(longestPause)} ms`;
+  const [ended, receivedDuring] = [performance.now(), sink.received];
+  const publishedAfter = await sender.flood(events(), (_sent, ms) => ms < 10_000);
+  const deliveredAfter = perSecond(sink.received - receivedDuring, ended);
+  const result = [
+    `${shown(purged)} events/s`,
+    `${shown(published)} publishes/s beside it, ${shown(publishedAfter)} after it`,
+    `${shown(delivered)} deliveries/s beside it, ${shown(deliveredAfter)} after it`,
+    `longest pause in deliveries ${shown(longestPause)} ms`,
+  ].join("; ");
   return [
     "Purge under full load",
     result,
