@@ -102,6 +102,8 @@ async function failToRecord(when: "before" | "after") {
   state.fails = when;
   open(200);
   await eventually(() => scene.app.logs.some((log) => JSON.stringify(log).includes("webhook wh_")));
+  // A second run may be under way, and would set its back-off after the test has moved the clock.
+  await scene.app.settle();
   return Object.assign(scene, { state });
 }
 
