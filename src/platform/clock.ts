@@ -9,6 +9,8 @@ export type Cancel = () => void;
 export interface Clock {
   /** Milliseconds since the Unix epoch. */
   now(): number;
+  /** Milliseconds from any start. Like `after`, it ignores a change to the time of day. */
+  elapsed(): number;
   after(ms: number, callback: () => void): Cancel;
 }
 
@@ -17,6 +19,7 @@ export type Random = () => number;
 
 export const systemClock: Clock = {
   now: () => Date.now(),
+  elapsed: () => performance.now(),
   after(ms: number, callback: () => void): Cancel {
     const timer = setTimeout(callback, ms);
     return () => clearTimeout(timer);

@@ -12,7 +12,7 @@ export class Deadlines<T> {
   ) {}
 
   add(item: T): void {
-    this.#deadlines.set(item, this.clock.now() + this.limitMs);
+    this.#deadlines.set(item, this.clock.elapsed() + this.limitMs);
     this.#cancelAlarm ??= this.clock.after(this.limitMs, () => this.#enforce());
   }
 
@@ -30,13 +30,10 @@ export class Deadlines<T> {
   }
 
   #enforce(): void {
-    const now = this.clock.now();
+    const now = this.clock.elapsed();
     const late: T[] = [];
     let next = Infinity;
-    for (const [item, given] of this.#deadlines) {
-      // A clock that was set back costs one more wait, not the whole difference.
-      const deadline = Math.min(given, now + this.limitMs);
-      this.#deadlines.set(item, deadline);
+    for (const [item, deadline] of this.#deadlines) {
       if (deadline <= now) late.push(item);
       else next = Math.min(next, deadline);
     }

@@ -8,12 +8,16 @@ import { FakeClock } from "../support/fake_clock.ts";
 function stuckQueue() {
   const timers = new FakeClock();
   let offset = 0;
-  const clock = { now: () => timers.now() + offset, after: timers.after.bind(timers) };
+  const clock = {
+    now: () => timers.now() + offset,
+    elapsed: () => timers.elapsed(),
+    after: timers.after.bind(timers),
+  };
   const queue = new GroupQueue<string, void>(clock, () => new Promise(() => {}));
   const refused: string[] = [];
   return {
     submit: (name: string) => void queue.submit(name).catch(() => refused.push(name)),
-    setBack: (ms: number) => void (offset -= ms),
+    step: (ms: number) => void (offset += ms),
     async refusedAfter(seconds: number) {
       for (let second = 0; second < seconds; second++) timers.advance(SECOND);
       await setImmediate();
@@ -32,12 +36,14 @@ Deno.test("each caller of a stuck queue is refused after its own five seconds", 
   assert.deepEqual(await refusedAfter(1), ["first", "second"]);
 });
 
-Deno.test("a clock that is set back does not suspend the queue's deadlines", async () => {
-  const { submit, setBack, refusedAfter } = stuckQueue();
-  submit("before");
-  await refusedAfter(1);
-  setBack(HOUR);
-  submit("after");
-  assert.deepEqual(await refusedAfter(5), ["after"]);
-  assert.deepEqual(await refusedAfter(4), ["after", "before"]);
-});
+for (const [way, ms] of Object.entries({ back: -HOUR, forward: HOUR })) {
+  Deno.test(`a clock that is set ${way} leaves each caller its five seconds`, async () => {
+    const { submit, step, refusedAfter } = stuckQueue();
+    submit("first");
+    await refusedAfter(1);
+    submit("second");
+    step(ms);
+    assert.deepEqual(await refusedAfter(4), ["first"]);
+    assert.deepEqual(await refusedAfter(1), ["first", "second"]);
+  });
+}

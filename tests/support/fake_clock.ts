@@ -4,6 +4,7 @@ import type { Clock } from "../../src/platform/clock.ts";
 /** A clock that moves only when told to. It starts at the real time, which verifiers check. */
 export class FakeClock implements Clock {
   #now: number;
+  #elapsed = 0;
   #timers = new Set<{ at: number; callback: () => void }>();
 
   constructor(start = Date.now()) {
@@ -12,6 +13,10 @@ export class FakeClock implements Clock {
 
   now() {
     return this.#now;
+  }
+
+  elapsed() {
+    return this.#elapsed;
   }
 
   after(ms: number, callback: () => void) {
@@ -25,6 +30,7 @@ export class FakeClock implements Clock {
   /** Jumps ahead, then fires the timers that were passed, earliest first. */
   advance(ms: number) {
     this.#now += ms;
+    this.#elapsed += ms;
     const due = [...this.#timers].filter(({ at }) => at <= this.#now).sort((a, b) => a.at - b.at);
     for (const timer of due) if (this.#timers.delete(timer)) timer.callback();
   }

@@ -97,12 +97,12 @@ export class Store {
 
   /** Runs `build` and commits what it wrote, again from the start if what it read has changed. */
   async transact<T>(build: (transaction: ReadingTransaction) => Promise<T>): Promise<T> {
-    const deadline = this.clock.now() + STORE_DEADLINE;
+    const deadline = this.clock.elapsed() + STORE_DEADLINE;
     do {
       const transaction = this.begin();
       const result = await build(transaction);
       if (transaction.mutations.length === 0 || await this.commit(transaction)) return result;
-    } while (this.clock.now() < deadline);
+    } while (this.clock.elapsed() < deadline);
     throw new StoreUnavailable("too many writers on one record");
   }
 }
