@@ -27,9 +27,10 @@ type Line = [
 /** A streak is filed under the id of its first delivery. */
 export const streaksPrefix = (webhook: WebhookRef): Key => ["streak", ...webhook];
 
-/** One event, delivered at the first attempt. */
-export function isPlainSuccess({ status, members, attemptCount }: Delivery): boolean {
-  return status === "delivered" && members === undefined && attemptCount === 1;
+/** One event, delivered at the first attempt and not by hand. */
+export function isPlainSuccess({ status, members, attemptCount, attempts }: Delivery): boolean {
+  return status === "delivered" && members === undefined && attemptCount === 1 &&
+    !attempts[0]!.redelivery;
 }
 
 export function extendStreak(streak: Streak, delivery: Delivery): Streak {

@@ -106,3 +106,16 @@ Deno.test("successes that drained together are each purged with their own event"
     app.clock.advance(DAY);
   }
 });
+
+Deno.test("a first attempt that was asked for by hand is still listed as a redelivery", async () => {
+  await using scene = await startScene(hang);
+  await scene.publish();
+  await scene.receiver.waitFor(1);
+  const [pending] = await scene.deliveries();
+  await scene.api.ok("POST", `${scene.path}/deliveries/${pending!.id}/redeliver`);
+  scene.receiver.respond = () => 204;
+  await scene.app.restart();
+  await scene.app.settle();
+  const [delivered] = await scene.deliveries();
+  assert.deepEqual(delivered!.attempts.map(({ redelivery }) => redelivery), [true]);
+});

@@ -106,7 +106,7 @@ export class Ledger {
     this.#saved.push(delivery);
   }
 
-  /** Sees that the purge will come by what was just written. */
+  /** Puts a record in a run: the records that expire in one minute share an entry in the purge's index. */
   #joinRun(delivery: Delivery): void {
     const runExpiresAt = nextMinute(delivery.expiresAt);
     // A run that is about to be purged may be gone before this record is written.
