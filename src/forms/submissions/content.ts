@@ -3,7 +3,7 @@ import { deleteChunks, readChunks, writeRows } from "../../platform/store/chunks
 import type { Key, Transaction } from "../../platform/store/transaction.ts";
 import type { Field } from "../definitions/page.ts";
 import type { MailText, Target } from "../settings/settings.ts";
-import type { Kept, Receipt } from "./receipt.ts";
+import { type Kept, type Receipt, receiptKey } from "./receipt.ts";
 
 export interface Attachment {
   id: string;
@@ -33,32 +33,42 @@ export interface Content {
 type Parts = Pick<Platform, "store" | "sealer">;
 type Owner = Pick<Receipt, "site" | "id">;
 
-const contentKey = ({ site, id }: Owner): Key => ["submission", site, id];
+/** Each revision has chunks of its own, so a reader never joins those of two. */
+function contentKey({ site, id }: Owner, revision: number): Key {
+  return ["submission", site, id, revision];
+}
 
 export function writeContent(
   { sealer }: Parts,
   transaction: Transaction,
   owner: Owner,
   content: Content,
+  replaced?: Kept,
 ): Kept {
+  if (replaced) deleteContent(transaction, owner, replaced);
+  const revision = replaced ? replaced.revision + 1 : 0;
   const targets = Object.entries(content.snapshots).map((
     [id, snapshot],
   ) => [id, shownTarget(snapshot)]);
   return {
-    content: writeRows(transaction, contentKey(owner), sealer.sealJson(content, owner.id)),
+    content: writeRows(
+      transaction,
+      contentKey(owner, revision),
+      sealer.sealJson(content, owner.id),
+    ),
+    revision,
     targets: sealer.sealJson(Object.fromEntries(targets), `${owner.id} targets`),
     fileIds: filesOf(content).map(({ id }) => id),
   };
 }
 
 /** Null when it was erased after the receipt was read. */
-export async function readContent(
-  { store, sealer }: Parts,
-  owner: Owner,
-  kept: Kept,
-): Promise<Content | null> {
-  const sealed = await readChunks(store, contentKey(owner), kept.content);
-  return sealed && sealer.openJson<Content>(sealed, owner.id);
+export async function readContent(parts: Parts, owner: Owner, kept: Kept): Promise<Content | null> {
+  const { store, sealer } = parts;
+  const sealed = await readChunks(store, contentKey(owner, kept.revision), kept.content);
+  if (sealed) return sealer.openJson<Content>(sealed, owner.id);
+  const latest = (await store.value<Receipt>(receiptKey(owner.site, owner.id)))?.kept;
+  return latest && latest.revision > kept.revision ? readContent(parts, owner, latest) : null;
 }
 
 export function readTargets({ sealer }: Parts, owner: Owner, kept: Kept): Record<string, string> {
@@ -66,7 +76,7 @@ export function readTargets({ sealer }: Parts, owner: Owner, kept: Kept): Record
 }
 
 export function deleteContent(transaction: Transaction, owner: Owner, kept: Kept): void {
-  deleteChunks(transaction, contentKey(owner), kept.content);
+  deleteChunks(transaction, contentKey(owner, kept.revision), kept.content);
 }
 
 /** A URL's query may hold a token. */

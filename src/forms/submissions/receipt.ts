@@ -34,6 +34,8 @@ export interface FormDelivery {
 export interface Kept {
   /** `Content`, sealed. It has a row of its own, so that lists stay light. */
   content: Chunked;
+  /** Counts the times that it was written again, as on release. */
+  revision: number;
   /** Where each delivery goes, by its id, as lists show it. */
   targets: Sealed<Record<string, string>>;
   fileIds: string[];

@@ -6,7 +6,7 @@ import { DAILY_LIMIT, mayAcknowledge } from "../delivery/acknowledgement.ts";
 import { planDeliveries } from "../delivery/plan.ts";
 import { asItStands, ended, isClaimed, obstacleTo } from "../delivery/policy.ts";
 import { findSwitch, readSettings, type Settings } from "../settings/settings.ts";
-import { deleteContent, readContent, readTargets, writeContent } from "./content.ts";
+import { readContent, readTargets, writeContent } from "./content.ts";
 import {
   deliveryAgenda,
   type FormDelivery,
@@ -110,12 +110,11 @@ export function releaseHeld(parts: Parts, site: string, id: string): Promise<Rec
       receipt,
       content,
     );
-    deleteContent(transaction, receipt, kept);
     const released = {
       ...receipt,
       held: null,
       deliveries,
-      kept: writeContent(parts, transaction, receipt, { ...content, snapshots }),
+      kept: writeContent(parts, transaction, receipt, { ...content, snapshots }, kept),
     };
     saveReceipt(transaction, receipt, released);
     countDaily(transaction, receivedSeries(site), receipt.receivedAt);

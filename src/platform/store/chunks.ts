@@ -33,7 +33,10 @@ export function writeRows(transaction: Transaction, owner: Key, bytes: Uint8Arra
   return count;
 }
 
-/** Null when the chunks were deleted after their record was read. */
+/**
+ * Null when the chunks were deleted after their record was read. They are not read at one moment,
+ * so new bytes need a new `owner`.
+ */
 export async function readChunks(
   store: Store,
   owner: Key,

@@ -69,3 +69,32 @@ Deno.test("a blank trap holds nothing, and releasing needs the scope and the val
   await erase(app, receipt);
   assertRefused(await app.api.post(`${SUBMISSIONS}/${receipt}/release`), 409, "values_erased");
 });
+
+for (const [when, chunk] of Object.entries({ "before its values": 0, "amid its values": 10 })) {
+  Deno.test(`a read that a release overtakes ${when} still gives them whole`, async () => {
+    let overtake: (() => Promise<unknown>) | undefined;
+    const wrapKv = (kv: Deno.Kv) => {
+      const getMany = kv.getMany.bind(kv);
+      kv.getMany = (async (keys: Deno.KvKey[]) => {
+        if (keys[0]![1] === "submission" && keys[0]!.at(-1) === chunk) {
+          const release = overtake;
+          overtake = undefined;
+          await release?.();
+        }
+        return await getMany(keys);
+      }) as Deno.Kv["getMany"];
+      return kv;
+    };
+    await using setup = await withWebhook(() => 200, { wrapKv });
+    const { app } = setup;
+    await publishForm(app, [{ name: "message", label: "Message", type: "textarea" }]);
+    const message = "x".repeat(100_000);
+    const receipt = await post(app, { message, _gotcha: "filled" });
+    overtake = () => app.api.ok("POST", `${SUBMISSIONS}/${receipt}/release`);
+    assert.equal((await submission(app, receipt)).values.message, message);
+    assert.equal(overtake, undefined);
+    await app.settle();
+    await erase(app, receipt);
+    assert.deepEqual(await app.keys("chunk", "submission"), []);
+  });
+}
