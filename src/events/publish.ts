@@ -18,6 +18,7 @@ import type { Audience } from "./visibility.ts";
 
 export const MAX_EVENT_BYTES = 256 * KIB;
 export const MAX_BATCH_BYTES = 512 * KIB;
+const MAX_STORED_BATCH_BYTES = 700 * KIB;
 const MAX_TAGS = 100;
 const MAX_LABEL_BYTES = 32 * KIB;
 const MAX_ID_LENGTH = 255;
@@ -71,6 +72,7 @@ export class Publisher {
       assertPublishable(actor, type, event.data, path);
       drafts.push(toDraft(event, exact[index]!, type, path));
     }
+    if (batch) assertFitsOneCommit(drafts);
     if (idempotencyKey === null) return this.log.append(actor.orgId, drafts);
     const fingerprint = fingerprintOf(publication, drafts);
     return this.log.append(actor.orgId, drafts, { key: `client ${idempotencyKey}`, fingerprint });
@@ -100,6 +102,20 @@ function assertPublishable(actor: Actor, type: EventType, data: JsonObject, path
   const problems = problemsWith(data, type.schema, `${path}data`);
   if (type.origin === "built_in") privateDataIn(data, `${path}data`, problems);
   if (problems.length > 0) throw invalid(Object.fromEntries(problems.slice(0, MAX_PROBLEMS)));
+}
+
+/** Only the second copy of `data.card.tags` can take a batch this far past the size of its body. */
+function assertFitsOneCommit(drafts: Draft[]): void {
+  if (drafts.every(({ audience }) => audience.tags.length === 0)) return;
+  let bytes = 0;
+  for (const { object, data, audience: { profiles, tags } } of drafts) {
+    bytes += Buffer.byteLength(object) + Buffer.byteLength(data);
+    bytes += Buffer.byteLength(JSON.stringify([profiles, tags]));
+  }
+  if (bytes <= MAX_STORED_BATCH_BYTES) return;
+  throw tooLarge(
+    "Tags in data.card.tags are stored twice, which takes this batch over 700 KiB. Split it.",
+  );
 }
 
 function toDraft(event: EventInput, exact: ExactEvent, type: EventType, path: string): Draft {

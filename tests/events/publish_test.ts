@@ -91,15 +91,18 @@ Deno.test("an event too large for the store fails none of those published with i
   );
 });
 
-Deno.test("a batch whose tags outgrow one commit is refused, and the next event is stored", async () => {
+Deno.test("a batch that is mostly tags is stored up to its limit, and past it is told why not", async () => {
   await using app = await TestApp.start();
-  const tags = Array.from({ length: 45 }, (_, index) => `ก${index}`.padEnd(100, "x"));
-  const events = Array(100).fill(cardEvent(card({ tags })));
-  const reply = await app.api.post(BATCH, { events });
-  assertRefused(reply, 413);
-  assert.match(reply.body.error.message, /Send less/);
-  const { id } = await app.api.publish(card({ tags }));
-  assert.deepEqual((await readFeed(app.api)).ids, [id]);
+  const publish = (count: number) => {
+    const tags = Array.from({ length: count }, (_, index) => `${index}`.padEnd(100, "t"));
+    const event = cardEvent({ data: { card: { id: 1, collection: "ก".repeat(100), tags } } });
+    return app.api.post(BATCH, { events: Array(100).fill(event) });
+  };
+  assert.equal((await publish(32)).status, 201);
+  const refused = await publish(34);
+  assertRefused(refused, 413);
+  assert.match(refused.text, /data\.card\.tags are stored twice/);
+  assert.equal((await readFeed(app.api, { limit: 1000 })).ids.length, 100);
 });
 
 const EXACT_DATA = {
