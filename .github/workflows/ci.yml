@@ -32,6 +32,9 @@ jobs:
           key: tools-${{ hashFiles('.ci/install/*') }}
       - run: git config --global --add safe.directory '*'
       - run: .ci/run
+        env:
+          # The public sample files are not in the repository.
+          REQUIRE_SAMPLES: ""
 
   binary:
     strategy:

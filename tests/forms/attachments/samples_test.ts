@@ -8,9 +8,9 @@ import {
   upload,
 } from "./helpers.ts";
 
-/** Files from real programs, kept beside the checkout. CI must have them. */
+/** Files from real programs, kept beside the checkout. `.ci/run` insists on them. */
 const SAMPLES = new URL("../../../../shared/files/", import.meta.url);
-const ignore = !existsSync(SAMPLES) && !Deno.env.get("CI");
+const ignore = !existsSync(SAMPLES) && !Deno.env.get("REQUIRE_SAMPLES");
 
 function samples(folder: string) {
   const rows = Deno.readTextFileSync(new URL("SOURCES.tsv", SAMPLES)).split("\n");
