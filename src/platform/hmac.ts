@@ -19,6 +19,11 @@ export class HmacKey {
     this.#keyed = hmac.create(sha256, key);
   }
 
+  /** The value of a `sha256=<hex>` signature header. */
+  hexSignature(body: Uint8Array): string {
+    return `sha256=${this.sign("hex", body)}`;
+  }
+
   /** The signature of `parts` joined. */
   sign(encoding: "hex" | "base64", ...parts: Uint8Array[]): string {
     if (parts.some(({ length }) => length >= NATIVE_FROM)) {

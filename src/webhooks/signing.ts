@@ -68,6 +68,6 @@ export function signedHeaders(
     "webhook-id": id,
     "webhook-timestamp": timestamp,
     "webhook-signature": signatures.join(" "),
-    "X-KB-Signature": `sha256=${keysOf(secrets[0]!).legacy.sign("hex", body)}`,
+    "X-KB-Signature": keysOf(secrets[0]!).legacy.hexSignature(body),
   };
 }

@@ -66,7 +66,7 @@ async function sendWebhook(
     "Content-Type": "application/json",
     "X-Deewan-Event": FORM_EVENT,
     "X-Deewan-Delivery": delivery.id,
-    "X-Deewan-Signature": `sha256=${new HmacKey(toBytes(secret)).sign("hex", body)}`,
+    "X-Deewan-Signature": new HmacKey(toBytes(secret)).hexSignature(body),
   };
   const answer = await outbound.post({ url, headers, body, privateNetworks, mayResend });
   if (answer.failure) {
