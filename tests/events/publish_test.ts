@@ -102,7 +102,8 @@ Deno.test("a batch that is mostly tags is stored up to its limit, and past it is
   const refused = await publish(34);
   assertRefused(refused, 413);
   assert.match(refused.text, /data\.card\.tags are stored twice/);
-  assert.equal((await readFeed(app.api, { limit: 1000 })).ids.length, 100);
+  const { id } = await app.api.publish();
+  assert.deepEqual((await readFeed(app.api, { limit: 1000 })).ids.slice(100), [id]);
 });
 
 const EXACT_DATA = {

@@ -45,7 +45,7 @@ Deno.test("the purge leaves no event, chunk, idempotency row or delivery, subscr
   await using receiver = new Receiver();
   const create = (events: string[]) =>
     app.api.ok("POST", "/v1/webhooks", { url: receiver.url, events });
-  await create(["card.deleted"]);
+  const { id } = await create(["card.deleted"]);
   await app.api.ok("PATCH", `/v1/webhooks/${(await create(["*"])).id}`, { status: "paused" });
   const kinds = async () => new Set((await app.keys()).map(([kind]) => String(kind)));
   await app.settle();
@@ -54,9 +54,12 @@ Deno.test("the purge leaves no event, chunk, idempotency row or delivery, subscr
   await app.api.with({ "idempotency-key": "large" }).publish(large);
   await publishMany(app.api.with({ "idempotency-key": "batch" }), 3, { type: "card.deleted" });
   await publishMany(app.api, 900);
+  await app.api.ok("POST", `/v1/webhooks/${id}/test`);
   await app.settle();
   const written = await kinds();
-  for (const kind of ["event", "chunk", "publish", "streak"]) assert.ok(written.has(kind), kind);
+  for (const kind of ["event", "chunk", "publish", "delivery", "streak"]) {
+    assert.ok(written.has(kind), kind);
+  }
 
   await app.advance(30 * DAY + MINUTE);
   await app.service.purgeTick();

@@ -10,7 +10,7 @@ import { TestApp } from "../support/app.ts";
 Deno.test("events that share rows are read back whole from any point, in both orders and by id", async () => {
   await using app = await TestApp.start();
   const published: { id: string }[] = [];
-  // Small ones fill a row by count, Thai ones by bytes, and the largest lie in chunks.
+  // Small ones fill a row by count, Thai ones by bytes or alone, and the largest lie in chunks.
   for (
     const [count, text] of [
       [100, "a\n"],
@@ -18,6 +18,7 @@ Deno.test("events that share rows are read back whole from any point, in both or
       [20, "ก".repeat(1000)],
       [3, "b".repeat(70_000)],
       [70, "c"],
+      [3, "ก".repeat(7000)],
     ] as const
   ) {
     const events = Array.from(
@@ -30,7 +31,7 @@ Deno.test("events that share rows are read back whole from any point, in both or
   assert.ok((await app.keys("event")).length < 40);
   await app.restart();
 
-  for (const position of [1, 15, 16, 17, 100, 101, 102, 103, 121, 122, 124, 188, 194]) {
+  for (const position of [1, 15, 16, 17, 100, 101, 102, 103, 121, 122, 124, 188, 194, 196]) {
     const event = published[position - 1]!;
     const feed = `/v1/webhook-events?limit=3&after=${
       toCursor({ position, ulid: event.id.slice(4) })
