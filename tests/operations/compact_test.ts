@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { DatabaseSync } from "node:sqlite";
 import { MIB } from "../../src/platform/bytes.ts";
 import { DAY, systemClock } from "../../src/platform/clock.ts";
 import { compactStorage, openStorageForCommand } from "../../src/platform/store/storage.ts";
@@ -91,4 +92,40 @@ Deno.test("compact refuses a folder that is in use or has no store, and a remote
   const remote = { ...SECRET_KEY, POSTERN_KV_URL: app.url, DENO_KV_ACCESS_TOKEN: "a-token" };
   const { code, output } = await postern(place.path, ["compact"], remote);
   assert.deepEqual([code, /remote/.test(output), existsSync(place.path)], [1, true, false]);
+});
+
+/** How SQLite would run two of Deno KV's statements, and how many rows the expiry index lists. */
+function layoutOf(folder: string) {
+  using database = new DatabaseSync(databaseIn(folder));
+  const plan = (sql: string) => database.prepare(`EXPLAIN QUERY PLAN ${sql}`).get()!.detail;
+  return {
+    range: plan("select v from kv where k >= x'01' and k < x'02' order by k"),
+    expiry: plan("delete from kv where expiration_ms >= 0 and expiration_ms <= 1"),
+    isPartial: database.prepare("PRAGMA index_list(kv)").all().some(({ partial }) => partial),
+  };
+}
+
+Deno.test("a new store, and one that is compacted, keep values out of the tree of keys", async () => {
+  await using app = await TestApp.start();
+  using place = workplace();
+  Deno.mkdirSync(place.path);
+  {
+    using kv = await Deno.openKv(databaseIn(place.path));
+    await kv.set(["kept"], 1);
+    await kv.set(["expired"], 2, { expireIn: DAY });
+  }
+  assert.match(String(layoutOf(place.path).range), /PRIMARY KEY/);
+  await compactStorage(settingsFor(place.path));
+  for (const folder of [app.folder, place.path]) {
+    const { range, expiry, isPartial } = layoutOf(folder);
+    assert.match(String(range), /USING INDEX \w+ \(k>\? AND k<\?\)/);
+    assert.match(String(expiry), /INDEX kv_expiration_ms_idx/);
+    assert.ok(isPartial);
+  }
+
+  {
+    using database = new DatabaseSync(databaseIn(place.path));
+    database.exec("UPDATE kv SET expiration_ms = 1 WHERE expiration_ms >= 0");
+  }
+  assert.deepEqual((await everyRow(place.path)).map(({ key }) => key), [["kept"]]);
 });

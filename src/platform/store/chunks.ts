@@ -8,10 +8,7 @@ export type Chunked = Uint8Array | number;
 // A value holds 64 KiB, and the record needs room for its other fields.
 const INLINE_BYTES = 24 * KIB;
 
-/**
- * The size to aim for in rows that are many. SQLite reads the whole of a row to compare its key, so
- * large rows slow every lookup that passes them. This fills two overflow pages.
- */
+/** The size to aim for in rows that are many. It fills two of SQLite's overflow pages. */
 export const ROW_BYTES = 9000;
 
 function chunkKeys(owner: Key, chunked: Chunked): Key[] {

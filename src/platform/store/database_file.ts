@@ -25,8 +25,15 @@ async function withDatabase<T>(
   }
 }
 
-/** Makes an empty database that only its owner can read. SQLite gives its log the same mode. */
+/** Makes an empty store. Deno KV creates its tables, and the compaction lays them out anew. */
 export async function createDatabase(path: string): Promise<void> {
+  await createFile(path);
+  (await Deno.openKv(path)).close();
+  await compactDatabase(path);
+}
+
+/** Only its owner can read it. SQLite gives its log the same mode. */
+async function createFile(path: string): Promise<void> {
   await Deno.writeFile(path, new Uint8Array(), { mode: 0o600 });
   await withDatabase(path, (database) => database.exec(SHRINKABLE));
 }
@@ -43,7 +50,7 @@ export async function compactDatabase(path: string): Promise<void> {
     await withDatabase(path, async (source) => {
       // This empties and deletes the log, which must never be applied to the new file.
       source.exec("PRAGMA journal_mode = DELETE");
-      await createDatabase(copy);
+      await createFile(copy);
       await withDatabase(copy, (target) => copyTables(source, target));
     });
     await keepOwner(path, copy);
@@ -67,7 +74,7 @@ function copyTables(source: DatabaseSync, target: DatabaseSync): void {
     .prepare("SELECT type, name, sql FROM sqlite_schema WHERE sql NOT NULL ORDER BY type DESC")
     .all() as { type: string; name: string; sql: string }[];
   target.exec("BEGIN");
-  for (const { sql } of schema) target.exec(sql);
+  for (const { sql } of schema) target.exec(forLargeRows(sql));
   for (const { name } of schema.filter(({ type }) => type === "table")) {
     const columns = source.prepare(`PRAGMA table_info("${name}")`).all();
     const insert = target.prepare(`INSERT INTO "${name}" VALUES (${columns.map(() => "?")})`);
@@ -83,6 +90,19 @@ function copyTables(source: DatabaseSync, target: DatabaseSync): void {
   }
   target.exec("COMMIT");
   target.exec("PRAGMA journal_mode = WAL");
+}
+
+/**
+ * Changes how SQLite keeps Deno KV's rows, and nothing that a statement can see.
+ *
+ * A table without rowids holds its values in the tree of its keys, so each lookup reads the large
+ * rows that it passes, and each insert moves its neighbours. With rowids, new rows go at the end.
+ * The index of expiry times would list every row, although none of Postern's has such a time.
+ */
+function forLargeRows(definition: string): string {
+  return definition
+    .replace(/^(create table kv \(.*\)) without rowid$/is, "$1")
+    .replace(/^create index \w+ on kv \(expiration_ms\)$/i, "$& where expiration_ms >= 0");
 }
 
 /** A compaction that root runs must leave a file that the server's user can open. */
