@@ -56,7 +56,7 @@ export function encode(event: StoredEvent): Encoded {
   const inline = typeof data === "string" ? data : "";
   const line = `${fields}\t${verbatim ? inline.replaceAll("\n", STORED_NEWLINE) : inline}`;
   const text = `${crc32(line).toString(16).padStart(CHECKSUM_DIGITS, "0")}${line}\n`;
-  return { event, text, bytes: Buffer.byteLength(text) };
+  return { event, text, bytes: CHECKSUM_DIGITS + Buffer.byteLength(line) + 1 };
 }
 
 function decode(orgId: OrgId, bytes: Uint8Array): StoredEvent | null {

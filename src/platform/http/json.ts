@@ -2,6 +2,7 @@ import { Buffer } from "node:buffer";
 import { MIB, toBytes } from "../bytes.ts";
 import { ApiError, tooLarge } from "../errors.ts";
 import { unreadable } from "./body.ts";
+import { closingQuote } from "./json_source.ts";
 
 const MAX_DEPTH = 64;
 /** More than any body but an event needs. Parsing and checking take time for each value. */
@@ -44,7 +45,14 @@ export class JsonScanner {
 
 export function shapeOf(text: string): { deepest: number; values: number } {
   const scanner = new JsonScanner();
-  for (let at = 0; at < text.length; at++) scanner.read(text.charCodeAt(at));
+  for (let at = 0; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    scanner.read(code);
+    if (code !== QUOTE) continue;
+    // Most of a document is inside its strings, and searching for their ends is far quicker.
+    at = closingQuote(text, at);
+    scanner.read(QUOTE);
+  }
   return scanner;
 }
 
@@ -67,8 +75,11 @@ export function parseJson(
   }
 }
 
-/** Finds every number but a plain integer of up to 15 digits, and some text that looks like one. */
-const MAYBE_INEXACT = /(?:^|[:,[])\s*(?:-0|-?\d{16}|-?\d+[.eE])/;
+/**
+ * In a list or an object, it finds every number but a plain integer of up to 15 digits, and some text
+ * that looks like one.
+ */
+const MAYBE_INEXACT = /[:,[]\s*(?:-0|-?\d{16}|-?\d+[.eE])/;
 
 /** Text, which is matched only to step over it, or a number that `MAYBE_INEXACT` describes. */
 const TEXT_OR_ODD_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d+[.eE][-+.\deE]*|-?\d{16,}|-0/g;
@@ -84,7 +95,7 @@ const { rawJSON, isRawJSON } = JSON as unknown as {
  * has in `text`. A double would round a 19-digit id and turn `1.10` into `1.1`.
  */
 export function withExactNumbers<T>(parsed: T, text: string): T {
-  if (!MAYBE_INEXACT.test(text)) return parsed;
+  if (typeof parsed !== "number" && !MAYBE_INEXACT.test(text)) return parsed;
   // A reviver could do this alone, but takes several times as long.
   const quoted = text.replace(
     TEXT_OR_ODD_NUMBER,

@@ -37,7 +37,8 @@ function partsOf(text: string): string[] {
   return parts;
 }
 
-function closingQuote(text: string, opening: number): number {
+/** Where the string that opens here ends. The text's length if it never does. */
+export function closingQuote(text: string, opening: number): number {
   for (let at = opening;;) {
     at = text.indexOf('"', at + 1);
     if (at === -1) return text.length;

@@ -1,5 +1,6 @@
 import { isJsonObject, type JsonObject } from "../../../platform/http/json.ts";
 import {
+  allowsType,
   ANYTHING,
   type Budget,
   fieldRule,
@@ -9,6 +10,7 @@ import {
   mayFit,
   type Rule,
   type Scalar,
+  typeOf,
 } from "./rule.ts";
 
 export const MAX_PROBLEMS = 20;
@@ -134,8 +136,17 @@ function unfoldFields(schema: Unfolded, value: JsonObject, budget: Budget): void
     const field = fieldRule(rule, name);
     if (!field || field === ANYTHING) continue;
     budget.spend(name.length / CHARACTERS_PER_STEP);
-    (schema.properties ??= Object.create(null))[name] = unfold(field, value[name], budget);
+    const unfolded = unfold(field, value[name], budget);
+    // A name that is not valid Unicode is left in, for the validator to refuse.
+    if (isMet(unfolded) && name.isWellFormed()) continue;
+    (schema.properties ??= Object.create(null))[name] = unfolded;
   }
+}
+
+/** Whether it asks only for a type, which its value has. Most fields need no more of a check. */
+function isMet({ rule, value, allOf, anyOf }: Unfolded): boolean {
+  return isScalar(value) && !(allOf || anyOf || rule.options || rule.bounds) &&
+    allowsType(rule, typeOf(value));
 }
 
 const places = new WeakMap<Rule, Map<string, number>>();
