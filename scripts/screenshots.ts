@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { fileURLToPath } from "node:url";
 import { chromium } from "playwright-core";
 import type { Page } from "../src/platform/http/paging.ts";
-import type { DeliveryView, NewWebhookView } from "../src/webhooks/schemas.ts";
+import type { DeliveryView, NewWebhookView } from "../src/webhooks/managing/schemas.ts";
 import { apiOf } from "./support/api.ts";
 import { findChromium } from "./support/chromium.ts";
 import { startMailbox } from "./support/mailbox.ts";

@@ -1,6 +1,6 @@
 // What happened in one run, in the order in which it happened. The checker sees nothing else.
-import type { Delivery, DeliveryStatus, Member } from "../../src/webhooks/deliveries/delivery.ts";
-import type { OwnerRequest, Webhook } from "../../src/webhooks/webhook.ts";
+import type { Delivery, DeliveryStatus, Member } from "../../src/webhooks/history/delivery.ts";
+import type { Command, Webhook } from "../../src/webhooks/webhook.ts";
 
 export interface Published {
   position: number;
@@ -45,7 +45,7 @@ export interface Commit {
 export type Step =
   | { kind: "published"; event: Published }
   | { kind: "damaged"; position: number }
-  | { kind: "revised"; webhook: Webhook; wishes: OwnerRequest[] }
+  | { kind: "revised"; webhook: Webhook; wishes: Command[] }
   | Commit
   | { kind: "sent" | "ended"; exchange: Exchange }
   | { kind: "announced"; key: string }

@@ -5,9 +5,10 @@ import { ulidFloor } from "../../src/platform/ids.ts";
 import type { Answer } from "../../src/platform/outbound/client.ts";
 import { Leases } from "../../src/platform/store/lease.ts";
 import type { Transaction } from "../../src/platform/store/transaction.ts";
-import { attemptOf, membersOf } from "../../src/webhooks/deliveries/delivery.ts";
+import { attemptOf, membersOf } from "../../src/webhooks/history/delivery.ts";
 import { readInputs } from "../../src/webhooks/lanes/inputs.ts";
-import { LogReader, type SelectionContext } from "../../src/webhooks/lanes/log_reader.ts";
+import { LogReader } from "../../src/webhooks/lanes/log_reader.ts";
+import type { SelectionContext } from "../../src/webhooks/lanes/event_facts.ts";
 import type {
   Decision,
   Input,
@@ -16,7 +17,8 @@ import type {
   World,
 } from "../../src/webhooks/lanes/decision/protocol.ts";
 import { LONGEST_LEASE } from "../../src/webhooks/lanes/decision/schedule.ts";
-import { type LaneState, windowOf } from "../../src/webhooks/lanes/decision/state.ts";
+import type { LaneState } from "../../src/webhooks/lanes/decision/state.ts";
+import { windowOf } from "../../src/webhooks/lanes/decision/record.ts";
 import { readRows, readState, type Rows, toTransaction } from "../../src/webhooks/lanes/storage.ts";
 import { laneAgenda } from "../../src/webhooks/webhook.ts";
 import { frozen } from "./frozen.ts";
@@ -195,8 +197,8 @@ export class Process {
   ): Promise<void> {
     const { store, dice, faultRate } = this.stage;
     const { rows, state } = this.#known!;
-    const { records, sends, settled, state: { record } } = decision;
-    const work = sends.length + records.deliveries.size + records.queued.length;
+    const { writes, sends, settled, state: { record } } = decision;
+    const work = sends.length + writes.deliveries.size + writes.queued.length;
     const isIdle = work === 0 && isSame(record, state.record);
     let { versionstamp } = rows.record;
     if (!isIdle) {
@@ -231,10 +233,10 @@ export class Process {
   #noteCommit(
     { webhook }: SelectionContext,
     world: World,
-    { records, settled, state }: Decision,
+    { writes, settled, state }: Decision,
   ): void {
     const exchanges = new Map(settled.map((send) => [send.delivery.id, this.#exchanges.get(send)]));
-    const rows = [...records.deliveries.values()].map(({ delivery, attempt }) => ({
+    const rows = [...writes.deliveries.values()].map(({ delivery, attempt }) => ({
       id: delivery.id,
       status: delivery.status,
       members: membersOf(delivery),
@@ -253,7 +255,7 @@ export class Process {
     };
     const timeout = view.webhook.timeoutSeconds * SECOND;
     const isCovered = this.#leases.coversSend(this.#known!.state.record.lease, timeout);
-    if (!isCovered || !await this.#reader.items(view, send.members)) {
+    if (!isCovered || !await this.#reader.itemsToSend(view, send.members)) {
       return settle({ kind: "unsent" });
     }
     if (dice.chance(faultRate)) return settle({ kind: "own_trouble" });

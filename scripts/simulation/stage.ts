@@ -1,16 +1,16 @@
 import { expiresAt } from "../../src/events/event.ts";
 import { DAY, MINUTE } from "../../src/platform/clock.ts";
 import { Transaction } from "../../src/platform/store/transaction.ts";
-import type { Delivery } from "../../src/webhooks/deliveries/delivery.ts";
-import { deliveriesPrefix } from "../../src/webhooks/deliveries/history.ts";
+import type { Delivery } from "../../src/webhooks/history/delivery.ts";
+import { deliveriesPrefix } from "../../src/webhooks/history/records.ts";
 import { decide } from "../../src/webhooks/lanes/decision/decide.ts";
-import { NEW_RECORD, statusOf } from "../../src/webhooks/lanes/decision/state.ts";
+import { NEW_RECORD, statusOf } from "../../src/webhooks/lanes/decision/record.ts";
 import { readQueue, readRows, toStored } from "../../src/webhooks/lanes/storage.ts";
-import { type Found, found, revise } from "../../src/webhooks/registry.ts";
+import { found, revise, type WebhookWithLane } from "../../src/webhooks/managing/registry.ts";
 import {
+  type Command,
   DEFAULT_SETTINGS,
   laneKey,
-  type OwnerRequest,
   type Webhook,
   type WebhookRef,
 } from "../../src/webhooks/webhook.ts";
@@ -95,13 +95,13 @@ export class Stage {
     this.storeChanged();
   }
 
-  async current(): Promise<Found> {
+  async current(): Promise<WebhookWithLane> {
     const { webhook, record } = (await readRows(this.store, REF))!;
     return found(webhook.value, record.value);
   }
 
   /** Changes the webhook as the API does. */
-  async revise(change: Partial<Webhook>, ...wishes: OwnerRequest[]): Promise<void> {
+  async revise(change: Partial<Webhook>, ...wishes: Command[]): Promise<void> {
     await this.#revise(await this.current(), change, wishes);
   }
 
@@ -150,7 +150,11 @@ export class Stage {
     return { steps: this.steps, end: { at: this.clock.now(), deliveries, sequence, missed, owed } };
   }
 
-  async #revise(current: Found, change: Partial<Webhook>, wishes: OwnerRequest[]): Promise<void> {
+  async #revise(
+    current: WebhookWithLane,
+    change: Partial<Webhook>,
+    wishes: Command[],
+  ): Promise<void> {
     const transaction = new Transaction();
     const { webhook } = revise(transaction, current, change, ...wishes);
     await this.store.commit(transaction);

@@ -24,9 +24,10 @@ import type { AlertSettings } from "../operations/alerts/settings.ts";
 import type { TrustedProxies } from "../platform/http/proxies.ts";
 import type { Mailer } from "../platform/mail/mailer.ts";
 import type { Platform } from "../platform/platform.ts";
-import type { Deliveries } from "../webhooks/deliveries/deliveries.ts";
-import type { Erasure } from "../webhooks/erasure.ts";
-import type { Webhooks } from "../webhooks/webhooks.ts";
+import type { Deliveries } from "../webhooks/tracing/deliveries.ts";
+import type { Erasure } from "../webhooks/upkeep/erasure.ts";
+import type { Webhooks } from "../webhooks/managing/webhooks.ts";
+import type { Interventions } from "../webhooks/interventions/interventions.ts";
 
 /** The console has no rules of its own: it calls what the API calls. */
 export interface Services extends Platform {
@@ -47,6 +48,7 @@ export interface Services extends Platform {
   publisher: Publisher;
   webhooks: Webhooks;
   deliveries: Deliveries;
+  interventions: Interventions;
   erasure: Erasure;
   sites: Sites;
   siteDeletion: SiteDeletion;

@@ -1,15 +1,15 @@
 import { nextMinute } from "../platform/clock.ts";
 import { ulidOf, ulidTime } from "../platform/ids.ts";
 import type { MigrationStep } from "../platform/store/migration.ts";
-import { indexAttempts } from "../webhooks/deliveries/attempt_index.ts";
+import { indexAttempts } from "../webhooks/history/attempt_index.ts";
 import {
-  blockOf,
   type DeliveryRecord,
   isOpen,
   isTest,
   membersOf,
-} from "../webhooks/deliveries/delivery.ts";
-import { startRun, statusPrefix } from "../webhooks/deliveries/history.ts";
+  runBlockOf,
+} from "../webhooks/history/delivery.ts";
+import { startRun, statusPrefix } from "../webhooks/history/records.ts";
 import type { WebhookRef } from "../webhooks/webhook.ts";
 import { rewriteRows } from "./rewrite_rows.ts";
 
@@ -30,7 +30,7 @@ export const indexDeliveries: MigrationStep = {
       }
       indexAttempts(writes, ref, null, record);
       if (isTest(record)) return;
-      const blocks = new Set(membersOf(record).map(([position]) => blockOf(position)));
+      const blocks = new Set(membersOf(record).map(([position]) => runBlockOf(position)));
       const next = String([...ref, nextMinute(expiresAt), ...blocks]);
       if (next !== run) {
         for (const block of blocks) startRun(writes, ref, { firstId, block, expiresAt });

@@ -5,23 +5,18 @@ import { countDaily } from "../platform/store/daily_counts.ts";
 import type { MigrationStep } from "../platform/store/migration.ts";
 import type { Store } from "../platform/store/store.ts";
 import { Transaction } from "../platform/store/transaction.ts";
-import { type DeliveryRecord, membersOf } from "../webhooks/deliveries/delivery.ts";
-import { deliveredSeries, saveRecord } from "../webhooks/deliveries/history.ts";
-import { bytesOf, objectHash } from "../webhooks/lanes/log_reader.ts";
-import {
-  type LaneRecord,
-  NEW_RECORD,
-  type OpenDelivery,
-  type QueuedEvent,
-  UNTRIED,
-} from "../webhooks/lanes/decision/state.ts";
+import { type DeliveryRecord, membersOf } from "../webhooks/history/delivery.ts";
+import { deliveredSeries, saveRecord } from "../webhooks/history/records.ts";
+import { bytesOf, objectHash } from "../webhooks/lanes/event_facts.ts";
+import { type OpenDelivery, type QueuedEvent, UNTRIED } from "../webhooks/lanes/decision/state.ts";
+import { type LaneRecord, NEW_RECORD } from "../webhooks/lanes/decision/record.ts";
 import { queuePrefix, toStored } from "../webhooks/lanes/storage.ts";
 import {
   AT_ONCE,
+  type Command,
   DEFAULT_SETTINGS,
   laneAgenda,
   laneKey,
-  type OwnerRequest,
   type Webhook,
   type WebhookRef,
 } from "../webhooks/webhook.ts";
@@ -94,9 +89,9 @@ async function fileQueue(store: Store, ref: WebhookRef, lane: OldLane): Promise<
 function requestsOf(
   { requests, skip, replayFrom, redeliveries }: OldWebhook,
   lane: OldLane,
-): OwnerRequest[] {
+): Command[] {
   const [resumes, moves, nudges, replays, redelivered] = lane.obeyed;
-  const asked: OwnerRequest[] = [];
+  const asked: Command[] = [];
   if (requests.resumes !== resumes) asked.push({ kind: "resume" });
   if (requests.moves !== moves) asked.push({ kind: "url_changed" });
   if (requests.nudges !== nudges) asked.push({ kind: "retry_now" });

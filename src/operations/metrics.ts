@@ -6,9 +6,9 @@ import { contentExpiry, UNDELIVERED_COUNTS } from "../forms/submissions/receipt.
 import { SECOND } from "../platform/clock.ts";
 import type { Platform } from "../platform/platform.ts";
 import { counterValue } from "../platform/store/store.ts";
-import { deliveryExpiry } from "../webhooks/deliveries/history.ts";
-import type { Registry as Webhooks } from "../webhooks/registry.ts";
-import { viewWebhook } from "../webhooks/views.ts";
+import { deliveryExpiry } from "../webhooks/history/records.ts";
+import type { Registry as Webhooks } from "../webhooks/managing/registry.ts";
+import { outlineWebhook } from "../webhooks/managing/views.ts";
 import { STATUSES } from "../webhooks/webhook.ts";
 
 type Parts = Platform & { registry: Webhooks; eventLog: EventLog };
@@ -37,7 +37,7 @@ export async function metricsResponse(parts: Parts): Promise<Response> {
   const failing = gauge("webhooks_failing", "Active webhooks whose last attempt failed.");
   const tallies = new Map(STATUSES.map((status) => [status, { count: 0, behind: 0, age: 0 }]));
   for await (const found of parts.registry.everywhere()) {
-    const { status, events_behind, oldest_waiting_at, consecutive_failures } = await viewWebhook(
+    const { status, events_behind, oldest_waiting_at, consecutive_failures } = await outlineWebhook(
       parts,
       found,
     );

@@ -11,7 +11,8 @@ const scratch = Buffer.alloc(BLOCK_BYTES + SHORT_MESSAGE);
 
 /**
  * HMAC-SHA256 under a key that signs many messages. A short message is signed with the two hashes
- * of RFC 2104, which for 1 KiB take about half as long as `createHmac`.
+ * of RFC 2104, because Deno's `createHmac` builds a stream and pads the key for each message. That
+ * made a whole delivery about a twentieth slower.
  */
 export class HmacKey {
   readonly #innerPad: Uint8Array;

@@ -3,28 +3,28 @@ import { typesShownTo } from "../events/visibility.ts";
 import { toText } from "../platform/bytes.ts";
 import { isoTime } from "../platform/clock.ts";
 import { ApiError, notFound } from "../platform/errors.ts";
-import { succeeded } from "../webhooks/deliveries/attempt_index.ts";
+import { succeeded } from "../webhooks/history/attempt_index.ts";
 import {
   type AttemptQuery,
   attemptsOfEvent,
   attemptsOfWebhook,
   findAttempt,
   type ListedAttempt,
-} from "../webhooks/deliveries/attempt_list.ts";
+} from "../webhooks/tracing/attempt_list.ts";
 import {
   type Attempt,
   DELIVERY_STATUSES,
   type DeliveryStatus,
-} from "../webhooks/deliveries/delivery.ts";
+} from "../webhooks/history/delivery.ts";
 import {
   type EventOutcome,
   nextAttemptOf,
   outcomesOfEvent,
-} from "../webhooks/deliveries/event_deliveries.ts";
-import type { HistoryPage } from "../webhooks/deliveries/history_walk.ts";
-import { eventsSentTo } from "../webhooks/deliveries/sent_events.ts";
-import { findTest } from "../webhooks/deliveries/test_lookup.ts";
-import { viewWebhook } from "../webhooks/views.ts";
+} from "../webhooks/tracing/event_deliveries.ts";
+import type { HistoryPage } from "../webhooks/tracing/history_walk.ts";
+import { eventsSentTo } from "../webhooks/tracing/sent_events.ts";
+import { findTest } from "../webhooks/tracing/test_lookup.ts";
+import { outlineWebhook } from "../webhooks/managing/views.ts";
 import { endpointIdOf, endpointOut } from "./endpoint_shape.ts";
 import { HISTORY_NAMES, historyPage, historyQuery } from "./history_paging.ts";
 import { messageJson } from "./messages.ts";
@@ -122,7 +122,7 @@ function withoutPrefix(id: string): string {
 }
 
 export function attemptOperations(parts: SvixParts): Operation[] {
-  const { catalog, deliveries, erasure } = parts;
+  const { catalog, interventions, erasure } = parts;
   const reading = { method: "GET", scope: "webhooks:manage", portal: "any link" } as const;
   return [
     operation({
@@ -201,7 +201,7 @@ export function attemptOperations(parts: SvixParts): Operation[] {
         const rows = await Promise.all(
           outcomes
             .filter(({ outcome }) => outcome !== "not_subscribed")
-            .map(async (row) => ({ ...row, webhook: await viewWebhook(parts, row.found) })),
+            .map(async (row) => ({ ...row, webhook: await outlineWebhook(parts, row.found) })),
         );
         const idOf = ({ webhook }: typeof rows[number]): string => webhook.id;
         return page(query, {
@@ -223,7 +223,7 @@ export function attemptOperations(parts: SvixParts): Operation[] {
       portal: "not read-only",
       status: 202,
       async handle({ actor, params }) {
-        await deliveries.resendEvent(actor, params.endpoint_id, params.msg_id).catch((error) => {
+        await interventions.resendEvent(actor, params.endpoint_id, params.msg_id).catch((error) => {
           if (!(error instanceof ApiError) || error.code !== "events.erased") throw error;
           throw new ApiError(400, "missing_payload", "This message's payload has been erased.");
         });

@@ -13,7 +13,9 @@ const USUAL_STATS_PERIOD = 28 * DAY;
 const scope = "webhooks:manage";
 const path = "/app/:app_id/endpoint/:endpoint_id";
 
-export function endpointDeliveryOperations({ deliveries, clock, newId }: SvixParts): Operation[] {
+export function endpointDeliveryOperations(
+  { deliveries, interventions, clock, newId }: SvixParts,
+): Operation[] {
   return [
     operation({
       method: "POST",
@@ -23,7 +25,7 @@ export function endpointDeliveryOperations({ deliveries, clock, newId }: SvixPar
       body: z.object({ eventType: typeName }),
       names: { type: "eventType" },
       async handle({ actor, params, body: { eventType } }) {
-        const { event_id: id, created_at: timestamp } = await deliveries.test(
+        const { event_id: id, created_at: timestamp } = await interventions.test(
           actor,
           params.endpoint_id,
           eventType,
@@ -44,7 +46,7 @@ export function endpointDeliveryOperations({ deliveries, clock, newId }: SvixPar
         if ((until ?? now) - since > LONGEST_RECOVERY) {
           throw invalidField("since", "too_small", "One recovery covers at most 14 days.");
         }
-        await deliveries.recover(actor, params.endpoint_id, { since, until });
+        await interventions.recover(actor, params.endpoint_id, { since, until });
         const id = newId("dlv").replace("dlv", "qtask");
         return { id, status: "running", task: "endpoint.recover", updatedAt: isoTime(now) };
       },

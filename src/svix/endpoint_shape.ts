@@ -4,13 +4,13 @@ import { z } from "zod";
 import type { Actor } from "../access/actor.ts";
 import { type EventTypes, typeName } from "../events/catalog/event_type.ts";
 import { matchesMask } from "../events/masks.ts";
-import type { SaveOptions } from "../webhooks/change.ts";
+import type { SaveOptions } from "../webhooks/managing/change.ts";
 import {
   type WebhookChange,
   type WebhookInput,
   webhookInput,
   type WebhookOutline,
-} from "../webhooks/schemas.ts";
+} from "../webhooks/managing/schemas.ts";
 
 export const AS_ENDPOINT: SaveOptions = { isOpen: true, missesWhileDisabled: true };
 

@@ -3,8 +3,8 @@ import type { Actor } from "../access/actor.ts";
 import { typesShownTo } from "../events/visibility.ts";
 import { HOUR, SECOND } from "../platform/clock.ts";
 import { ApiError, invalidField } from "../platform/errors.ts";
-import { isWebhookId } from "../webhooks/names.ts";
-import type { WebhookOutline } from "../webhooks/schemas.ts";
+import { isWebhookId } from "../webhooks/managing/names.ts";
+import type { WebhookOutline } from "../webhooks/managing/schemas.ts";
 import { MAX_OVERLAP_HOURS } from "../webhooks/sending/signing.ts";
 import {
   AS_ENDPOINT,

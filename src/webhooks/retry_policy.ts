@@ -29,12 +29,14 @@ export const FAILURES_OF_AN_OUTAGE = 5;
 /** This many deliveries given up with no success between pause a webhook. */
 export const MAX_GIVEN_UP = 10;
 
-/** An outage says nothing of the event, so it never gives one up. A refusal does. */
-export type Verdict = "delivered" | "outage" | "refused" | "gone";
+/** A receiver that is unavailable says nothing of the event. Only a refusal can give one up. */
+export type Verdict = "delivered" | "unavailable" | "refused" | "gone";
 
 export function judge(webhook: Pick<Webhook, "redirectIsSuccess">, answer: Answer): Verdict {
   const { status } = answer;
-  if (status === undefined || status === 408 || BUSY_STATUSES.includes(status)) return "outage";
+  if (status === undefined || status === 408 || BUSY_STATUSES.includes(status)) {
+    return "unavailable";
+  }
   if (isSuccess(answer) || (isRedirect({ status }) && webhook.redirectIsSuccess)) {
     return "delivered";
   }

@@ -2,9 +2,9 @@ import type { Actor } from "../access/actor.ts";
 import { type ApiRoute, route } from "../access/api_route.ts";
 import { jsonResponse } from "../platform/http/json.ts";
 import { pageOf, pageQuery, slicePage } from "../platform/http/paging.ts";
-import type { Deliveries } from "./deliveries/deliveries.ts";
-import { restoreAnswers, stripAnswers } from "./deliveries/erasable.ts";
-import type { Erasure } from "./erasure.ts";
+import type { Deliveries } from "./tracing/deliveries.ts";
+import { restoreAnswers, stripAnswers } from "./interventions/repeated_answers.ts";
+import type { Erasure } from "./upkeep/erasure.ts";
 import {
   deliveriesQuery,
   deliveryDetail,
@@ -24,14 +24,16 @@ import {
   webhookChange,
   webhookInput,
   webhookView,
-} from "./schemas.ts";
-import type { Webhooks } from "./webhooks.ts";
+} from "./managing/schemas.ts";
+import type { Webhooks } from "./managing/webhooks.ts";
+import type { Interventions } from "./interventions/interventions.ts";
 
 const scope = "webhooks:manage";
 
 export function webhookRoutes(
   webhooks: Webhooks,
   deliveries: Deliveries,
+  interventions: Interventions,
   erasure: Erasure,
 ): ApiRoute[] {
   const erasable = {
@@ -97,7 +99,7 @@ export function webhookRoutes(
       scope,
       body: testInput,
       answer: deliveryView,
-      handle: ({ actor, params, body }) => deliveries.test(actor, params.id, body.type),
+      handle: ({ actor, params, body }) => interventions.test(actor, params.id, body.type),
     }),
     route({
       method: "POST",
@@ -128,8 +130,11 @@ export function webhookRoutes(
       dryRunAnswer: replayCount,
       handle: async ({ actor, params, body }) =>
         body.dry_run
-          ? jsonResponse(JSON.stringify(await deliveries.countReplay(actor, params.id, body)), 200)
-          : deliveries.replay(actor, params.id, body),
+          ? jsonResponse(
+            JSON.stringify(await interventions.countReplay(actor, params.id, body)),
+            200,
+          )
+          : interventions.replay(actor, params.id, body),
     }),
     route({
       method: "DELETE",
@@ -137,7 +142,7 @@ export function webhookRoutes(
       summary: "Cancel what is left of a replay",
       scope,
       answer: webhookView,
-      handle: ({ actor, params }) => deliveries.cancelReplay(actor, params.id),
+      handle: ({ actor, params }) => interventions.cancelReplay(actor, params.id),
     }),
     route({
       method: "POST",
@@ -147,7 +152,7 @@ export function webhookRoutes(
       body: periodInput,
       status: 202,
       answer: redeliveryView,
-      handle: ({ actor, params, body }) => deliveries.redeliverFailed(actor, params.id, body),
+      handle: ({ actor, params, body }) => interventions.redeliverFailed(actor, params.id, body),
     }),
     route({
       method: "GET",
@@ -174,7 +179,7 @@ export function webhookRoutes(
       status: 202,
       answer: deliveryView,
       erasable,
-      handle: ({ actor, params }) => deliveries.redeliver(actor, params.id, params.delivery_id),
+      handle: ({ actor, params }) => interventions.redeliver(actor, params.id, params.delivery_id),
     }),
     route({
       method: "POST",
@@ -183,7 +188,7 @@ export function webhookRoutes(
       scope,
       answer: deliveryView,
       erasable,
-      handle: ({ actor, params }) => deliveries.skip(actor, params.id, params.delivery_id),
+      handle: ({ actor, params }) => interventions.skip(actor, params.id, params.delivery_id),
     }),
     route({
       method: "GET",

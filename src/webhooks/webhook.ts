@@ -5,7 +5,6 @@ import type { Sealed } from "../platform/sealing.ts";
 import { DueIndex } from "../platform/store/due_index.ts";
 import type { Key } from "../platform/store/transaction.ts";
 import type { CustomHeaders } from "../platform/outbound/custom_headers.ts";
-import type { Secret } from "./sending/signing.ts";
 
 export const STATUSES = ["active", "paused", "disabled"] as const;
 export type Status = typeof STATUSES[number];
@@ -15,6 +14,12 @@ export type Order = typeof ORDERS[number];
 
 export const PAYLOADS = ["full", "thin", "raw"] as const;
 export type Payload = typeof PAYLOADS[number];
+
+export interface Secret {
+  text: string;
+  /** When it stops signing; null for the newest. */
+  until: number | null;
+}
 
 /** Sealed as a whole, because a URL can be a secret too. */
 export interface Endpoint {
@@ -49,8 +54,8 @@ export interface Webhook extends Selection, WebhookSettings, Provenance {
   /** When its owner last changed a setting, the status or the secret. */
   updatedAt: number;
   revision: number;
-  /** Each with the revision that made it. They stay here until the lane has seen that revision. */
-  requests: (OwnerRequest & { revision: number })[];
+  /** The owner's commands, each with its revision. They stay until the lane has seen that revision. */
+  requests: (Command & { revision: number })[];
 }
 
 /** What follows from the way that a webhook, or a header of it, was made. */
@@ -116,8 +121,8 @@ export interface Period {
   until: number | null;
 }
 
-/** Something that the owner wants done once. */
-export type OwnerRequest =
+/** Something that the owner wants the lane to do once. */
+export type Command =
   | { kind: "resume" | "url_changed" | "retry_now" | "cancel_replay" }
   | { kind: "skip" | "redeliver"; deliveryId: DeliveryId }
   | { kind: "replay" | "pass_over"; span: Span }

@@ -16,8 +16,8 @@ import { pullBackDaily } from "../platform/store/daily_counts.ts";
 import { DailyCountPurge } from "../platform/store/daily_purge.ts";
 import { pullBackTemporary, purgeTemporary } from "../platform/store/temporary.ts";
 import { Worker } from "../platform/worker.ts";
-import { pullBackWebhooks } from "../webhooks/pull_back.ts";
-import { purgeDeliveries } from "../webhooks/purge.ts";
+import { pullBackWebhooks } from "../webhooks/upkeep/pull_back.ts";
+import { purgeDeliveries } from "../webhooks/upkeep/purge.ts";
 import type { Features } from "./features.ts";
 
 /** The background work that belongs to no request. Each part sleeps until it is woken. */

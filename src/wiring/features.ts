@@ -42,13 +42,14 @@ import { Mailer } from "../platform/mail/mailer.ts";
 import type { Platform } from "../platform/platform.ts";
 import { StoreHealth } from "../platform/store/health.ts";
 import { Worker } from "../platform/worker.ts";
-import { Deliveries } from "../webhooks/deliveries/deliveries.ts";
-import { Erasure } from "../webhooks/erasure.ts";
+import { Deliveries } from "../webhooks/tracing/deliveries.ts";
+import { Erasure } from "../webhooks/upkeep/erasure.ts";
 import { Dispatcher } from "../webhooks/lanes/dispatcher.ts";
-import { webhookRecords } from "../webhooks/org_records.ts";
-import { Registry } from "../webhooks/registry.ts";
-import { Webhooks } from "../webhooks/webhooks.ts";
+import { webhookRecords } from "../webhooks/upkeep/org_records.ts";
+import { Registry } from "../webhooks/managing/registry.ts";
+import { Webhooks } from "../webhooks/managing/webhooks.ts";
 import type { Surroundings } from "./surroundings.ts";
+import { Interventions } from "../webhooks/interventions/interventions.ts";
 
 /** Every feature's services: those that the console calls, and the rest. */
 export interface Features extends Services {
@@ -100,6 +101,7 @@ export function buildFeatures(
   const webhookParts = { ...platform, orgs, catalog, eventLog, publisher, registry };
   const webhooks = new Webhooks(webhookParts);
   const deliveries = new Deliveries(webhookParts);
+  const interventions = new Interventions(webhookParts);
   const erasure = new Erasure(webhookParts);
   const dispatcher = new Dispatcher(webhookParts);
   registry.changed.on((webhook) => dispatcher.wake(webhook));
@@ -159,6 +161,7 @@ export function buildFeatures(
     publisher,
     webhooks,
     deliveries,
+    interventions,
     erasure,
     pages,
     wording,

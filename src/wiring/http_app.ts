@@ -33,6 +33,7 @@ export function buildHttpApp(features: Features): HttpApp {
     feed,
     formSettings,
     idempotency,
+    interventions,
     keys,
     liveFeed,
     orgDeletion,
@@ -57,7 +58,7 @@ export function buildHttpApp(features: Features): HttpApp {
     ...portalRoutes(portalLinks, portalSettings),
     // Before the webhooks' routes, where "catalog" would read as an id.
     ...eventRoutes(publisher, feed, liveFeed, catalog),
-    ...webhookRoutes(webhooks, deliveries, erasure),
+    ...webhookRoutes(webhooks, deliveries, interventions, erasure),
     ...siteRoutes(sites, formSettings, siteDeletion),
     ...messageRoutes(wording),
     ...pageRoutes(features),

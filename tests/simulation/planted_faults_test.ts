@@ -3,7 +3,7 @@ import type { Rule } from "../../scripts/simulation/history.ts";
 import { simulate } from "../../scripts/simulation/run.ts";
 import { decide } from "../../src/webhooks/lanes/decision/decide.ts";
 import type { Decision } from "../../src/webhooks/lanes/decision/protocol.ts";
-import type { LaneRecord } from "../../src/webhooks/lanes/decision/state.ts";
+import type { LaneRecord } from "../../src/webhooks/lanes/decision/record.ts";
 import type { Webhook } from "../../src/webhooks/webhook.ts";
 
 type Decide = typeof decide;
@@ -82,13 +82,13 @@ const FAULTS: Record<string, [Rule, Decide]> = {
   ],
   "the queue is not written down": [
     "loss",
-    altering(({ records }) => ({ records: { ...records, queued: [] } })),
+    altering(({ writes }) => ({ writes: { ...writes, queued: [] } })),
   ],
   "a request is made twice": [
     "repeats",
-    altering(({ sends, settled, records }) => {
+    altering(({ sends, settled, writes }) => {
       const done = settled.find(({ delivery, redelivery }) =>
-        redelivery === null && records.deliveries.get(delivery.id)?.delivery.status === "delivered"
+        redelivery === null && writes.deliveries.get(delivery.id)?.delivery.status === "delivered"
       );
       return done && !done.isRepeat && sends.length === 0 &&
         { sends: [{ ...done, isRepeat: true }] };
@@ -101,7 +101,7 @@ const FAULTS: Record<string, [Rule, Decide]> = {
   ],
   "a commit is too large": [
     "limits",
-    altering(({ records }) => ({ records: { ...records, dequeued: [...Array(1000).keys()] } })),
+    altering(({ writes }) => ({ writes: { ...writes, dequeued: [...Array(1000).keys()] } })),
   ],
   "the record is changed in place": ["purity", altering((_, state) => void state.record.missed++)],
   "a map is changed in place": [

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { play, simulate } from "../../scripts/simulation/run.ts";
-import { DELIVERY_STATUSES } from "../../src/webhooks/deliveries/delivery.ts";
+import { DELIVERY_STATUSES } from "../../src/webhooks/history/delivery.ts";
 
 Deno.test("500 seeds keep every promise", async () => {
   for (let seed = 1; seed <= 500; seed++) await simulate(seed);

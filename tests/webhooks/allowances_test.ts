@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { KIB, MIB } from "../../src/platform/bytes.ts";
-import { Pools, Share } from "../../src/webhooks/lanes/allowances.ts";
+import { LaneAllowance, Pools } from "../../src/webhooks/lanes/allowances.ts";
 import type { Send } from "../../src/webhooks/lanes/decision/protocol.ts";
 import { eventually } from "../support/eventually.ts";
 import { hang, Receiver } from "../support/receiver.ts";
@@ -8,7 +8,7 @@ import { startParallelScene, upTo } from "./parallel_scene.ts";
 
 /** A lane at concurrency 256 with a backlog, which takes all that it is offered. */
 function greedyLane(pools: Pools, bytes: number) {
-  const share = new Share(pools);
+  const share = new LaneAllowance(pools);
   const sends: Send[] = [];
   return {
     share,

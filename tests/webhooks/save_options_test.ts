@@ -3,9 +3,9 @@ import assert from "node:assert/strict";
 import { Orgs } from "../../src/access/orgs.ts";
 import { idMaker } from "../../src/platform/ids.ts";
 import { Outbound } from "../../src/platform/outbound/client.ts";
-import type { WebhookParts } from "../../src/webhooks/parts.ts";
-import { Registry } from "../../src/webhooks/registry.ts";
-import { Webhooks } from "../../src/webhooks/webhooks.ts";
+import type { WebhookParts } from "../../src/webhooks/managing/parts.ts";
+import { Registry } from "../../src/webhooks/managing/registry.ts";
+import { Webhooks } from "../../src/webhooks/managing/webhooks.ts";
 import { bareEvents, OWNER } from "../events/helpers.ts";
 import { TestApp } from "../support/app.ts";
 

@@ -1,4 +1,4 @@
-import type { DeliveryView, WebhookView } from "../../src/webhooks/schemas.ts";
+import type { DeliveryView, WebhookView } from "../../src/webhooks/managing/schemas.ts";
 import { cardEvent } from "../support/api.ts";
 import { type AppOptions, TestApp } from "../support/app.ts";
 import { eventually } from "../support/eventually.ts";

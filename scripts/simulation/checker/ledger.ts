@@ -1,5 +1,5 @@
-import type { Member } from "../../../src/webhooks/deliveries/delivery.ts";
-import type { OwnerRequest, Webhook } from "../../../src/webhooks/webhook.ts";
+import type { Member } from "../../../src/webhooks/history/delivery.ts";
+import type { Command, Webhook } from "../../../src/webhooks/webhook.ts";
 import {
   type Commit,
   type Exchange,
@@ -45,7 +45,7 @@ export interface Numbered {
 }
 
 export interface Asked {
-  wish: OwnerRequest;
+  wish: Command;
   revision: number;
   /** What had been given up by then. */
   failed: Row[];
@@ -114,7 +114,7 @@ export class Ledger {
   }
 
   /** The latest revision, up to `revision`, that asked for one of these. */
-  lastAsked(kinds: OwnerRequest["kind"][], revision = Infinity): number {
+  lastAsked(kinds: Command["kind"][], revision = Infinity): number {
     return this.asked.findLast((each) =>
       each.revision <= revision && kinds.includes(each.wish.kind)
     )

@@ -44,7 +44,7 @@ interface RequestRow extends Kept {
   answer: SealedValue | null;
 }
 
-interface Answer {
+interface KeptResponse {
   status: number;
   etag: string | null;
   json: string;
@@ -95,13 +95,13 @@ export class Idempotency {
     const claim = await this.#claim(key, fingerprint);
     if (claim.row.answer) {
       await parts.store.confirmReads();
-      const first = await openValue<Answer>(parts, key, claim.row.answer, actor);
+      const first = await openValue<KeptResponse>(parts, key, claim.row.answer, actor);
       const response = responseOf(await rewritten(first, erasable?.restore));
       response.headers.set(REPLAYED_HEADER, "true");
       return response;
     }
     const steps = new StoredSteps(parts, [...key, fingerprint], actor);
-    let answer: Answer;
+    let answer: KeptResponse;
     try {
       const response = await work({ ...actor, steps });
       const etag = response.headers.get("etag");
@@ -161,7 +161,7 @@ export class Idempotency {
     await this.parts.store.commit(transaction);
   }
 
-  async #keep(claim: Claim, kept: Kept, actor: Actor, answer: Answer): Promise<void> {
+  async #keep(claim: Claim, kept: Kept, actor: Actor, answer: KeptResponse): Promise<void> {
     const { store } = this.parts;
     const { sealed, rows } = sealValue(this.parts, claim.key, kept, actor, answer);
     while (rows.length > 0) {
@@ -180,12 +180,15 @@ export class Idempotency {
   };
 }
 
-async function rewritten(answer: Answer, change?: (value: unknown) => unknown): Promise<Answer> {
+async function rewritten(
+  answer: KeptResponse,
+  change?: (value: unknown) => unknown,
+): Promise<KeptResponse> {
   if (!change) return answer;
   return { ...answer, json: JSON.stringify(await change(JSON.parse(answer.json))) };
 }
 
-function responseOf({ status, etag, json }: Answer): Response {
+function responseOf({ status, etag, json }: KeptResponse): Response {
   const response = json === "" ? new Response(null, { status }) : jsonResponse(json, status);
   if (etag !== null) response.headers.set("etag", etag);
   return response;

@@ -11,8 +11,8 @@ import { resolveWithSystem } from "../../platform/outbound/targets.ts";
 import { openStorageForCommand } from "../../platform/store/storage.ts";
 import { SvixImport } from "../../svix/import/import.ts";
 import { SvixSource } from "../../svix/import/source.ts";
-import { Registry } from "../../webhooks/registry.ts";
-import { Webhooks } from "../../webhooks/webhooks.ts";
+import { Registry } from "../../webhooks/managing/registry.ts";
+import { Webhooks } from "../../webhooks/managing/webhooks.ts";
 import { type Command, type Invocation, UsageError } from "../command.ts";
 import { progress, standardLogger } from "../output.ts";
 

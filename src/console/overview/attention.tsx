@@ -1,6 +1,6 @@
 import { DAY } from "../../platform/clock.ts";
 import type { Html } from "../../platform/http/html.ts";
-import type { WebhookView } from "../../webhooks/schemas.ts";
+import type { WebhookView } from "../../webhooks/managing/schemas.ts";
 import { count, Notice, type Tone } from "../ui/blocks.tsx";
 import type { ConsoleContext } from "../context.tsx";
 import {

@@ -1,7 +1,7 @@
 import { validate } from "../../platform/http/validation.ts";
 import type { WebhookId } from "../../platform/ids.ts";
-import { redeliveryAfter } from "../../webhooks/deliveries/deliveries.ts";
-import { rotationInput, testInput } from "../../webhooks/schemas.ts";
+import { redeliveryAfter } from "../../webhooks/tracing/deliveries.ts";
+import { rotationInput, testInput } from "../../webhooks/managing/schemas.ts";
 import type { Flash } from "../exchange.ts";
 import { count } from "../ui/blocks.tsx";
 import type { ScreenContext, SharedScreen } from "../screen.tsx";
@@ -46,7 +46,7 @@ function outcome(
 export const webhookActionScreens: SharedScreen[] = [
   action("test", async (ctx, id) => {
     const { type } = validate(testInput, { type: (await ctx.posted()).optional("type") });
-    const { attempts } = await ctx.services.deliveries.test(ctx.actor, id, type);
+    const { attempts } = await ctx.services.interventions.test(ctx.actor, id, type);
     return attemptMessage(ctx, "The test", attempts[0]!);
   }),
   action("pause", async ({ services, actor }, id) => {
@@ -61,9 +61,9 @@ export const webhookActionScreens: SharedScreen[] = [
     "resume",
     async ({ services, actor }, id) => resumedMessage(await services.webhooks.resume(actor, id)),
   ),
-  action("cancel-replay", async ({ services: { webhooks, deliveries }, actor }, id) => {
+  action("cancel-replay", async ({ services: { webhooks, interventions }, actor }, id) => {
     if ((await webhooks.get(actor, id)).replay === null) return "The replay had already ended.";
-    await deliveries.cancelReplay(actor, id);
+    await interventions.cancelReplay(actor, id);
     return "The replay is cancelled. An event that was already being tried goes on.";
   }),
   action("rotate-secret", async (ctx, id) => {
@@ -95,7 +95,7 @@ export const webhookActionScreens: SharedScreen[] = [
   }, (ctx) => ctx.webhookList.path),
 
   action("redeliver-failed", async (ctx, id) => {
-    const { redelivering } = await ctx.services.deliveries.redeliverFailed(ctx.actor, id, {});
+    const { redelivering } = await ctx.services.interventions.redeliverFailed(ctx.actor, id, {});
     if (redelivering.events === 0) return "No given-up event is left to send again.";
     return {
       tone: "good",
@@ -113,7 +113,7 @@ export const webhookActionScreens: SharedScreen[] = [
 
   action("deliveries/:delivery/redeliver", async (ctx, id) => {
     const seen = ctx.query("seen");
-    const delivery = await ctx.services.deliveries.redeliver(
+    const delivery = await ctx.services.interventions.redeliver(
       ctx.actor,
       id,
       ctx.param("delivery"),
@@ -142,7 +142,7 @@ export const webhookActionScreens: SharedScreen[] = [
   }),
 
   action("deliveries/:delivery/skip", async (ctx, id) => {
-    const skipped = await ctx.services.deliveries.skip(ctx.actor, id, ctx.param("delivery"));
+    const skipped = await ctx.services.interventions.skip(ctx.actor, id, ctx.param("delivery"));
     return `${subjectOf(skipped)} was skipped.`;
   }),
 ];

@@ -1,5 +1,5 @@
 import type { Html } from "../../platform/http/html.ts";
-import { MAX_WEBHOOKS } from "../../webhooks/webhooks.ts";
+import { MAX_WEBHOOKS } from "../../webhooks/managing/webhooks.ts";
 import { Card, Empty, Table } from "../ui/blocks.tsx";
 import type { ScreenContext } from "../screen.tsx";
 import { backlogOf, StandingBadge, standingOf } from "./standing.tsx";

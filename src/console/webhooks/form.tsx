@@ -1,6 +1,6 @@
 import type { ApiError } from "../../platform/errors.ts";
 import type { Tagged } from "../../platform/http/entity_tags.ts";
-import type { SavedWebhookView, WebhookView } from "../../webhooks/schemas.ts";
+import type { SavedWebhookView, WebhookView } from "../../webhooks/managing/schemas.ts";
 import { orShowAgain } from "../exchange.ts";
 import { count, Heading } from "../ui/blocks.tsx";
 import { Button, Form, Input, Select } from "../ui/controls.tsx";

@@ -1,7 +1,11 @@
 // What a webhook's form holds: from the saved webhook or a post, and on to the API's input.
 import type { Tagged } from "../../platform/http/entity_tags.ts";
 import { validate } from "../../platform/http/validation.ts";
-import { type WebhookInput, webhookInput, type WebhookView } from "../../webhooks/schemas.ts";
+import {
+  type WebhookInput,
+  webhookInput,
+  type WebhookView,
+} from "../../webhooks/managing/schemas.ts";
 import { DEFAULT_SETTINGS } from "../../webhooks/webhook.ts";
 import { metadataIn, metadataText } from "../metadata_input.ts";
 import type { Posted } from "../posted.ts";

@@ -1,6 +1,6 @@
 import { adviceFor } from "../../platform/outbound/advice.ts";
 import { type Failure, FAILURES } from "../../platform/outbound/failures.ts";
-import type { DeliveryView, WebhookView } from "../../webhooks/schemas.ts";
+import type { DeliveryView, WebhookView } from "../../webhooks/managing/schemas.ts";
 
 export type AttemptView = DeliveryView["attempts"][number];
 

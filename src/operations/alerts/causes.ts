@@ -1,8 +1,8 @@
 import { RETENTION } from "../../events/event.ts";
 import { MINUTE } from "../../platform/clock.ts";
-import { CLOSE_TO_MISSING } from "../../webhooks/lanes/decision/state.ts";
-import type { WebhookOutline, WebhookView } from "../../webhooks/schemas.ts";
-import { amountWaiting, effectOfFailing } from "../../webhooks/standing.ts";
+import { CLOSE_TO_MISSING } from "../../webhooks/lanes/decision/record.ts";
+import type { WebhookOutline, WebhookView } from "../../webhooks/managing/schemas.ts";
+import { amountWaiting, effectOfFailing } from "../../webhooks/managing/status_text.ts";
 
 const LONG_FAILURE = 30 * MINUTE;
 

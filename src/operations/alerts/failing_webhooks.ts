@@ -5,10 +5,10 @@ import type { Orgs } from "../../access/orgs.ts";
 import { invalidField } from "../../platform/errors.ts";
 import { type Page, pageQuery, toPage } from "../../platform/http/paging.ts";
 import { justAfter } from "../../platform/store/store.ts";
-import { isFailing } from "../../webhooks/lanes/decision/state.ts";
-import type { WebhookParts } from "../../webhooks/parts.ts";
-import { webhookView } from "../../webhooks/schemas.ts";
-import { viewWithWaiting } from "../../webhooks/views.ts";
+import { isFailing } from "../../webhooks/lanes/decision/record.ts";
+import type { WebhookParts } from "../../webhooks/managing/parts.ts";
+import { webhookView } from "../../webhooks/managing/schemas.ts";
+import { viewWithWaiting } from "../../webhooks/managing/views.ts";
 import { TROUBLED_PREFIX, type WebhookRef } from "../../webhooks/webhook.ts";
 
 type Parts = WebhookParts & { orgs: Orgs };

@@ -6,9 +6,9 @@ import type { OrgId } from "../../platform/ids.ts";
 import type { Platform } from "../../platform/platform.ts";
 import { counterValue } from "../../platform/store/store.ts";
 import { type Key, Transaction } from "../../platform/store/transaction.ts";
-import { GIVEN_UP_PREFIX } from "../../webhooks/deliveries/history.ts";
-import type { Registry } from "../../webhooks/registry.ts";
-import { viewWebhook, viewWithWaiting, waitsFromBefore } from "../../webhooks/views.ts";
+import { GIVEN_UP_PREFIX } from "../../webhooks/history/records.ts";
+import type { Registry } from "../../webhooks/managing/registry.ts";
+import { outlineWebhook, viewWithWaiting, waitsFromBefore } from "../../webhooks/managing/views.ts";
 import { openEndpoint, TROUBLED_PREFIX, type WebhookRef } from "../../webhooks/webhook.ts";
 import { type Cause, causesOf, describe } from "./causes.ts";
 
@@ -96,7 +96,7 @@ async function* ofWebhook(parts: FindingParts, ref: WebhookRef): AsyncIterable<F
     );
   }
 
-  const webhook = await viewWebhook(parts, found);
+  const webhook = await outlineWebhook(parts, found);
   const causes = await causesOf(
     webhook,
     clock.now(),

@@ -8,7 +8,7 @@ import type { Page } from "../../platform/http/paging.ts";
 import { emailAddress } from "../../platform/mail/address.ts";
 import type { Mailer } from "../../platform/mail/mailer.ts";
 import type { Store } from "../../platform/store/store.ts";
-import type { WebhookParts } from "../../webhooks/parts.ts";
+import type { WebhookParts } from "../../webhooks/managing/parts.ts";
 import { type FailingQuery, failingWebhooks, type FailingWebhookView } from "./failing_webhooks.ts";
 
 const FALLBACK_KEY = ["alert_fallback"];

@@ -15,7 +15,7 @@ export class Pools {
  * One lane's part of the pools. Its first request is outside them, so that others can never hold it
  * up. Beyond that it may hold only as much as it leaves free.
  */
-export class Share {
+export class LaneAllowance {
   /** The pool that each request in flight came from. */
   readonly #held = new Map<Send, Allowance | null>();
   #heldBytes = 0;
@@ -55,9 +55,9 @@ export class Share {
     pool.bytes += send.bytes;
   }
 
-  /** A request has ended, with an answer or with an outage, while `inFlight` were under way. */
-  noteOutcome(isAnswered: boolean, inFlight: number): void {
-    this.#earned = isAnswered ? 2 * inFlight : 0;
+  /** A request has ended while `inFlight` were under way. */
+  noteOutcome(isReceiverUp: boolean, inFlight: number): void {
+    this.#earned = isReceiverUp ? 2 * inFlight : 0;
   }
 
   #partOf(free: Allowance, most: number): Allowance {

@@ -3,7 +3,7 @@ import type { OrgId, WebhookId } from "../../platform/ids.ts";
 import { Transaction, type Version } from "../../platform/store/transaction.ts";
 import { POLL_INTERVAL, untilIdle, Worker } from "../../platform/worker.ts";
 import { laneAgenda, lanesPrefix, webhookKey, type WebhookRef } from "../webhook.ts";
-import { Pools, Share } from "./allowances.ts";
+import { LaneAllowance, Pools } from "./allowances.ts";
 import { Lane, type LaneParts } from "./lane.ts";
 import { OperatorEvents } from "./operator_events.ts";
 import { LONGEST_LEASE } from "./decision/schedule.ts";
@@ -168,7 +168,7 @@ export class Dispatcher {
     const lane: Lane = lanes.get(id) ??
       new Lane(
         this.parts,
-        new Share(this.#pools),
+        new LaneAllowance(this.#pools),
         ref,
         {
           ended: () => lanes.get(id) === lane && lanes.delete(id),

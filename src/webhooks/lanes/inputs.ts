@@ -1,19 +1,22 @@
 import type { Store } from "../../platform/store/store.ts";
-import { type Delivery, membersOf, withStatus } from "../deliveries/delivery.ts";
-import { readDelivery, readFailed } from "../deliveries/history.ts";
+import { type Delivery, membersOf, plainDelivery } from "../history/delivery.ts";
+import { readDelivery, readFailed } from "../history/records.ts";
 import { refOf } from "../webhook.ts";
-import type { LogReader, SelectionContext } from "./log_reader.ts";
+import type { LogReader } from "./log_reader.ts";
+import type { SelectionContext } from "./event_facts.ts";
 import { cursorOf } from "./decision/ordering.ts";
 import type { Input } from "./decision/protocol.ts";
 import { roomToReopen } from "./decision/redeliveries.ts";
 import { obey } from "./decision/obey.ts";
 import { needsReview } from "./decision/review.ts";
-import { type EventFacts, type LaneState, statusOf, windowOf } from "./decision/state.ts";
+import type { LaneState } from "./decision/state.ts";
+import { statusOf, windowOf } from "./decision/record.ts";
 
 /** A larger review is spread over several decisions. */
 const EVENTS_PER_REVIEW = 200;
 const FAILED_PER_READ = 100;
 const MAX_WANTED = 1000;
+const NO_FACTS: Input["facts"] = new Map();
 
 type StoredInputs = Pick<Input, "ahead" | "facts" | "toRedeliver" | "failed">;
 
@@ -25,43 +28,52 @@ export async function readInputs(
   { record: stored, open }: LaneState,
   inFlight: Input["inFlight"],
 ): Promise<StoredInputs> {
-  const { webhook, steadyNow } = selection;
+  const { webhook } = selection;
   const record = obey(webhook, stored);
-  const plain = (delivery: Delivery): Delivery => withStatus(delivery, delivery.status);
-  const positions: number[] = [];
-  const note = (delivery: Delivery): void => {
-    for (const [position] of membersOf(delivery)) positions.push(position);
-  };
+  const inputs: StoredInputs = { ahead: null, facts: NO_FACTS, toRedeliver: null, failed: null };
+  const positions = positionsToReview(open, inFlight, selection);
 
-  const inDoubt = [...open.values()].filter((each) =>
-    needsReview(each, webhook.revision, steadyNow)
-  );
-  const busy = new Set(inDoubt.length > 0 ? [...inFlight.keys()].map((s) => s.delivery.id) : []);
-  for (const delivery of inDoubt.sort((a, b) => a.sequence - b.sequence)) {
-    if (positions.length < EVENTS_PER_REVIEW && !busy.has(delivery.id)) note(delivery);
-  }
-
-  let toRedeliver: Input["toRedeliver"] = null;
   const id = record.redeliveries[0]?.deliveryId;
   if (id !== undefined && !open.has(id)) {
     const found = await readDelivery(store, refOf(webhook), id);
-    toRedeliver = { id, delivery: found && plain(found) };
-    if (found) note(found);
+    inputs.toRedeliver = { id, delivery: found && plainDelivery(found) };
+    if (found) positions.push(...positionsOf(found));
   }
-
-  const [all] = record.failedRedeliveries;
-  const failed = all && roomToReopen({ record, open }, webhook) > 0
-    ? (await readFailed(store, refOf(webhook), all.after, all.through, FAILED_PER_READ)).map(plain)
-    : null;
-
-  const facts = new Map<number, EventFacts>();
-  for (const each of await Promise.all(positions.map((at) => reader.facts(selection, at)))) {
-    facts.set(each.position, each);
+  if (roomToReopen({ record, open }, webhook) > 0) {
+    const { after, through } = record.failedRedeliveries[0]!;
+    const failed = await readFailed(store, refOf(webhook), after, through, FAILED_PER_READ);
+    inputs.failed = failed.map((each) => plainDelivery(each));
   }
+  if (positions.length > 0) {
+    const facts = await Promise.all(positions.map((at) => reader.factsAt(selection, at)));
+    inputs.facts = new Map(facts.map((each) => [each.position, each]));
+  }
+  if (statusOf(webhook, record) === "active") {
+    const wanted = Math.min(webhook.batchSize * windowOf(webhook, record), MAX_WANTED);
+    inputs.ahead = await reader.ahead(selection, cursorOf(record), wanted);
+  }
+  return inputs;
+}
 
-  const wanted = Math.min(webhook.batchSize * windowOf(webhook, record), MAX_WANTED);
-  const ahead = statusOf(webhook, record) === "active"
-    ? await reader.ahead(selection, cursorOf(record), wanted)
-    : null;
-  return { ahead, facts, toRedeliver, failed };
+/** The events of the oldest deliveries that need a review and are not in flight. */
+function positionsToReview(
+  open: LaneState["open"],
+  inFlight: Input["inFlight"],
+  { webhook, steadyNow }: SelectionContext,
+): number[] {
+  const inDoubt = [...open.values()].filter((each) =>
+    needsReview(each, webhook.revision, steadyNow)
+  );
+  if (inDoubt.length === 0) return [];
+  const busy = new Set(inFlight.keys().map(({ delivery }) => delivery.id));
+  const positions: number[] = [];
+  for (const delivery of inDoubt.sort((a, b) => a.sequence - b.sequence)) {
+    if (positions.length >= EVENTS_PER_REVIEW) break;
+    if (!busy.has(delivery.id)) positions.push(...positionsOf(delivery));
+  }
+  return positions;
+}
+
+function positionsOf(delivery: Delivery): number[] {
+  return membersOf(delivery).map(([position]) => position);
 }

@@ -1,37 +1,24 @@
-import { Buffer } from "node:buffer";
-import { crc32 } from "node:zlib";
-import type { EventTypes } from "../../events/catalog/event_type.ts";
-import { eventId, expiresAt, type StoredEvent } from "../../events/event.ts";
+import type { StoredEvent } from "../../events/event.ts";
 import type { LogEntry } from "../../events/log/entries.ts";
 import type { EventLog } from "../../events/log/event_log.ts";
 import { MIB } from "../../platform/bytes.ts";
 import type { OrgId } from "../../platform/ids.ts";
-import { ROW_BYTES } from "../../platform/store/chunks.ts";
-import type { Member } from "../deliveries/delivery.ts";
+import type { Member } from "../history/delivery.ts";
 import type { Item } from "../sending/message.ts";
 import { selects } from "../selection.ts";
-import type { Span, Webhook } from "../webhook.ts";
+import type { Span } from "../webhook.ts";
 import type { Ahead } from "./decision/protocol.ts";
 import type { EventFacts } from "./decision/state.ts";
+import { factsOf, type SelectionContext } from "./event_facts.ts";
 
 const MIN_PAGE = 32;
 const MAX_PAGE = 500;
 /** Bounds how long an outcome waits to be recorded behind events that the webhook does not want. */
 const MAX_AHEAD = 1500;
 const MAX_AHEAD_BYTES = 2 * MIB;
-/** The names and punctuation of a rendered event, with its id, time and numbers. */
-const ENVELOPE_BYTES = 240;
-
-/** The webhook and the catalogue, which together decide what an event is to it. */
-export interface SelectionContext {
-  webhook: Webhook;
-  types: EventTypes;
-  steadyNow: number;
-}
-
 /** One lane's view of the log. It keeps what it has read ahead, so that sending reads nothing again. */
 export class LogReader {
-  /** They follow each other in the log. */
+  /** Consecutive entries of the log. `#facts` describes each, at the same index. */
   #entries: LogEntry[] = [];
   #facts: EventFacts[] = [];
   #judgedFor: Pick<SelectionContext, "webhook" | "types"> | null = null;
@@ -44,43 +31,28 @@ export class LogReader {
     { after, through }: Span,
     wanted: number,
   ): Promise<Ahead> {
-    const { log, orgId } = this;
-    this.#startAfter(after);
-    if (
-      selection.webhook !== this.#judgedFor?.webhook || selection.types !== this.#judgedFor.types
-    ) {
-      this.#facts = this.#entries.map((entry) => factsOf(entry, selection));
-      this.#judgedFor = selection;
-    }
-    const end = Math.min(through, (await log.signalledHead(orgId)).position);
+    this.#dropThrough(after);
+    this.#judgeAgainIfChanged(selection);
+    const end = Math.min(through, (await this.log.signalledHead(this.orgId)).position);
     let goneThrough = after;
-    let reached = this.#entries.at(-1)?.position ?? after;
-    let page = Math.min(Math.max(wanted, MIN_PAGE), MAX_PAGE);
-    while (true) {
-      const first = this.#facts[0];
-      if (first && (first.position > goneThrough + 1 || first.expiresAt <= selection.steadyNow)) {
-        goneThrough = Math.max(after, (await log.goneThrough(orgId)).position);
-        this.#startAfter(goneThrough);
-        reached = this.#entries.at(-1)?.position ?? goneThrough;
+    for (let page = Math.max(wanted, MIN_PAGE);; page *= 2) {
+      if (this.#mayHaveLostEvents(goneThrough, selection.steadyNow)) {
+        goneThrough = await this.#goneThrough(after);
+        this.#dropThrough(goneThrough);
       }
-      if (reached >= end || this.#hasEnough(wanted)) break;
-      const entries = await log.after(orgId, reached, Math.min(page, end - reached));
-      page = Math.min(2 * page, MAX_PAGE);
-      if (entries[0]?.position !== reached + 1) {
-        // These positions have been purged from the log.
+      const reached = this.#entries.at(-1)?.position ?? goneThrough;
+      if (reached >= end || this.#hasEnough(wanted)) {
+        return { after, goneThrough, events: [...this.#facts], hasMore: reached < end };
+      }
+      if (!await this.#readPage(selection, reached, Math.min(page, MAX_PAGE, end - reached))) {
         this.forget();
-        goneThrough = reached = Math.max(after, (await log.goneThrough(orgId)).position);
-        return { after, goneThrough, events: [], hasMore: true };
+        return { after, goneThrough: await this.#goneThrough(after), events: [], hasMore: true };
       }
-      this.#entries.push(...entries);
-      this.#facts.push(...entries.map((entry) => factsOf(entry, selection)));
-      reached = entries.at(-1)!.position;
     }
-    return { after, goneThrough, events: [...this.#facts], hasMore: reached < end };
   }
 
   /** What is true now of the event at a position, its data included. */
-  async facts(selection: SelectionContext, position: number): Promise<EventFacts> {
+  async factsAt(selection: SelectionContext, position: number): Promise<EventFacts> {
     const entry = await this.log.entry(this.orgId, position);
     if (entry === null) {
       const none = { id: null, type: null, object: 0, bytes: 0 };
@@ -94,7 +66,10 @@ export class LogReader {
   }
 
   /** The events of a request. Null if any of them may no longer be sent. */
-  async items({ webhook, types }: SelectionContext, members: Member[]): Promise<Item[] | null> {
+  async itemsToSend(
+    { webhook, types }: SelectionContext,
+    members: Member[],
+  ): Promise<Item[] | null> {
     const { log } = this;
     const items = await Promise.all(members.map(async ([position, sequence]) => {
       const event = this.#entries[position - (this.#entries[0]?.position ?? 0)] ??
@@ -113,7 +88,33 @@ export class LogReader {
     this.#facts = [];
   }
 
-  #startAfter(position: number): void {
+  /** False if the events just after `position` have been purged. */
+  async #readPage(selection: SelectionContext, position: number, count: number): Promise<boolean> {
+    const entries = await this.log.after(this.orgId, position, count);
+    if (entries[0]?.position !== position + 1) return false;
+    this.#entries.push(...entries);
+    this.#facts.push(...entries.map((entry) => factsOf(entry, selection)));
+    return true;
+  }
+
+  #judgeAgainIfChanged(selection: SelectionContext): void {
+    const { webhook, types } = selection;
+    if (webhook === this.#judgedFor?.webhook && types === this.#judgedFor.types) return;
+    this.#facts = this.#entries.map((entry) => factsOf(entry, selection));
+    this.#judgedFor = selection;
+  }
+
+  /** Whether what was read ahead starts with an expired event, or with a gap after `position`. */
+  #mayHaveLostEvents(position: number, steadyNow: number): boolean {
+    const [first] = this.#facts;
+    return first !== undefined && (first.position > position + 1 || first.expiresAt <= steadyNow);
+  }
+
+  async #goneThrough(atLeast: number): Promise<number> {
+    return Math.max(atLeast, (await this.log.goneThrough(this.orgId)).position);
+  }
+
+  #dropThrough(position: number): void {
     const passed = position + 1 - (this.#entries[0]?.position ?? 0);
     if (passed < 0) return this.forget();
     this.#entries.splice(0, passed);
@@ -128,46 +129,4 @@ export class LogReader {
     return this.#facts.length >= MAX_AHEAD || bytes >= MAX_AHEAD_BYTES ||
       this.#facts.filter(({ obstacle }) => obstacle !== "withheld").length >= wanted;
   }
-}
-
-function factsOf(
-  entry: LogEntry,
-  { webhook, types, steadyNow }: SelectionContext,
-): EventFacts {
-  const { position } = entry;
-  const expiry = expiresAt(entry);
-  const isGone = expiry <= steadyNow;
-  if (entry.damaged) {
-    const obstacle = isGone ? "expired" : "damaged";
-    return { position, id: null, type: null, object: 0, bytes: 0, expiresAt: expiry, obstacle };
-  }
-  const facts: EventFacts = {
-    position,
-    id: eventId(entry),
-    type: entry.type,
-    object: objectHash(entry),
-    bytes: bytesOf(entry, webhook),
-    expiresAt: expiry,
-    obstacle: isGone ? "expired" : selects(webhook, entry, types) ? null : "withheld",
-  };
-  return entry.erased && facts.obstacle === null
-    ? { ...facts, obstacle: "withheld", erased: true }
-    : facts;
-}
-
-/** A hash of an event's object, in which the id 1001 and the id "1001" are the same. */
-export function objectHash({ object }: StoredEvent): number {
-  return crc32(object.replaceAll('"', "")) | 0;
-}
-
-/** An upper bound on the bytes that the event takes in a request. */
-export function bytesOf(
-  { type, apiVersion, object, uid, audience: { channels }, data }: StoredEvent,
-  { payload }: Pick<Webhook, "payload">,
-): number {
-  const optional = uid || channels ? JSON.stringify({ uid, channels }) : "";
-  const envelope = ENVELOPE_BYTES +
-    Buffer.byteLength(type + JSON.stringify(apiVersion) + object + optional);
-  if (payload === "thin") return envelope;
-  return envelope + (typeof data === "string" ? Buffer.byteLength(data) : data.chunks * ROW_BYTES);
 }

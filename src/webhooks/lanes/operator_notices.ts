@@ -7,7 +7,7 @@ import type { Store } from "../../platform/store/store.ts";
 import type { Key, Transaction } from "../../platform/store/transaction.ts";
 import type { WebhookRef } from "../webhook.ts";
 import type { Decision } from "./decision/protocol.ts";
-import type { LaneRecord } from "./decision/state.ts";
+import type { LaneRecord } from "./decision/record.ts";
 
 /** Followed by an organisation, a webhook and a type, so a notice replaces one that still waits. */
 export const NOTICES_PREFIX: Key = ["operator_notice"];
@@ -26,12 +26,12 @@ export interface Notice {
 export function noticesOf(
   webhookId: WebhookId,
   before: LaneRecord,
-  { state: { record }, records }: Decision,
+  { state: { record }, writes }: Decision,
   at: number,
 ): Notice[] {
   const notices: Notice[] = [];
   let failed: Notice | undefined;
-  for (const { delivery, attempt } of records.deliveries.values()) {
+  for (const { delivery, attempt } of writes.deliveries.values()) {
     if (delivery.status !== "failed" || !attempt || attempt.redelivery) continue;
     // Its notice could fail in turn, and so on for ever.
     if (OPERATOR_TYPES.has(delivery.eventType ?? "")) continue;

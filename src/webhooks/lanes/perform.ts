@@ -3,11 +3,12 @@ import { storedAt } from "../../events/event.ts";
 import { SECOND } from "../../platform/clock.ts";
 import { errorFields } from "../../platform/log.ts";
 import type { Platform } from "../../platform/platform.ts";
-import { hasAnswer } from "../deliveries/stored_answers.ts";
+import { hasAnswer } from "../history/stored_answers.ts";
 import { messageOf } from "../sending/message.ts";
 import { judge } from "../retry_policy.ts";
 import { sendMessage } from "../sending/send.ts";
-import type { LogReader, SelectionContext } from "./log_reader.ts";
+import type { LogReader } from "./log_reader.ts";
+import type { SelectionContext } from "./event_facts.ts";
 import type { Outcome, Send } from "./decision/protocol.ts";
 import type { Rows } from "./storage.ts";
 
@@ -37,7 +38,7 @@ async function attempt(
 ): Promise<Outcome> {
   const { leases, store, log, clock, meters } = platform;
   const { webhook } = selection;
-  const items = await reader.items(selection, members);
+  const items = await reader.itemsToSend(selection, members);
   if (items === null) return { kind: "unsent" };
   // The process may have stood still since the commit.
   if (!leases.coversSend(rows.record.value.lease, webhook.timeoutSeconds * SECOND)) {

@@ -4,8 +4,8 @@ import type { EventLog } from "../../events/log/event_log.ts";
 import { markNews } from "../../events/log/keys.ts";
 import type { Entry, Store } from "../../platform/store/store.ts";
 import { type Key, Transaction } from "../../platform/store/transaction.ts";
-import type { Delivery } from "../deliveries/delivery.ts";
-import { appendDelivery, readOpen, startRun } from "../deliveries/history.ts";
+import type { Delivery } from "../history/delivery.ts";
+import { appendDelivery, readOpen, startRun } from "../history/records.ts";
 import {
   AT_ONCE,
   laneAgenda,
@@ -16,17 +16,10 @@ import {
   webhookKey,
   type WebhookRef,
 } from "../webhook.ts";
-import { objectHash } from "./log_reader.ts";
+import { objectHash } from "./event_facts.ts";
 import type { Decision } from "./decision/protocol.ts";
-import {
-  isFailing,
-  type LaneRecord,
-  type LaneState,
-  NEW_RECORD,
-  type OpenDelivery,
-  type QueuedEvent,
-  UNTRIED,
-} from "./decision/state.ts";
+import { type LaneState, type OpenDelivery, type QueuedEvent, UNTRIED } from "./decision/state.ts";
+import { isFailing, type LaneRecord, NEW_RECORD } from "./decision/record.ts";
 
 /** A record is written for every delivery, so it leaves out the fields that are as in a new one. */
 export type StoredRecord = Partial<LaneRecord>;
@@ -106,7 +99,7 @@ export async function readState(
 export async function toTransaction(
   store: Store,
   { webhook, record: { value: before, ...version } }: Rows,
-  { state: { record }, records }: Decision,
+  { state: { record }, writes }: Decision,
   now: number,
 ): Promise<Transaction> {
   const ref = refOf(webhook.value);
@@ -123,11 +116,11 @@ export async function toTransaction(
   // The mark that says the log has new events may have been cleared while this lane was taking
   // none.
   if (record.takesEvents && !before.takesEvents) markNews(transaction, ref[0]);
-  for (const event of records.queued) transaction.set([...queuePrefix(ref), event.sequence], event);
-  for (const sequence of records.dequeued) transaction.delete([...queuePrefix(ref), sequence]);
-  for (const run of records.runs) startRun(transaction, ref, run);
+  for (const event of writes.queued) transaction.set([...queuePrefix(ref), event.sequence], event);
+  for (const sequence of writes.dequeued) transaction.delete([...queuePrefix(ref), sequence]);
+  for (const run of writes.runs) startRun(transaction, ref, run);
   await Promise.all(
-    [...records.deliveries.values()].map((each) =>
+    [...writes.deliveries.values()].map((each) =>
       appendDelivery(store, transaction, ref, each, now)
     ),
   );

@@ -4,7 +4,7 @@ import { createHash } from "node:crypto";
 import { type Envelope, eventId, renderEvent, renderList } from "../../events/event.ts";
 import { MIB } from "../../platform/bytes.ts";
 import type { DeliveryId } from "../../platform/ids.ts";
-import type { Member } from "../deliveries/delivery.ts";
+import type { Member } from "../history/delivery.ts";
 import type { Webhook } from "../webhook.ts";
 
 export const MAX_BATCH_SIZE = 500;

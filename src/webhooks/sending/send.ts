@@ -5,11 +5,11 @@ import { SECOND } from "../../platform/clock.ts";
 import { type Answer, isSuccess } from "../../platform/outbound/client.ts";
 import type { Platform } from "../../platform/platform.ts";
 import { withoutHeaderValues } from "../../platform/outbound/custom_headers.ts";
-import { type Attempt, attemptOf } from "../deliveries/delivery.ts";
+import { type Attempt, attemptOf } from "../history/delivery.ts";
 import type { Message } from "./message.ts";
 import { judge } from "../retry_policy.ts";
-import { type Secret, signedHeaders } from "./signing.ts";
-import { openEndpoint, type Webhook } from "../webhook.ts";
+import { signedHeaders } from "./signing.ts";
+import { openEndpoint, type Secret, type Webhook } from "../webhook.ts";
 
 export const SVIX_HEADERS = ["svix-id", "svix-timestamp", "svix-signature"];
 

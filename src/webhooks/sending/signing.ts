@@ -3,6 +3,7 @@ import { Buffer } from "node:buffer";
 import { randomBytes } from "node:crypto";
 import { SECOND } from "../../platform/clock.ts";
 import { HmacKey } from "../../platform/hmac.ts";
+import type { Secret } from "../webhook.ts";
 
 const PREFIX = "whsec_";
 const MAX_SECRETS = 10;
@@ -10,12 +11,6 @@ const MAX_SECRETS = 10;
 export const MIN_SECRET_BYTES = 24;
 export const MAX_SECRET_BYTES = 75;
 export const MAX_OVERLAP_HOURS = 168;
-
-export interface Secret {
-  text: string;
-  /** When it stops signing; null for the newest. */
-  until: number | null;
-}
 
 /** 24 bytes need no base64 padding, which some versions of the official verifiers trip over. */
 export function secretFrom(random: Buffer): string {

@@ -11,10 +11,11 @@ import {
 } from "../../retry_policy.ts";
 import type { Draft } from "./draft.ts";
 import type { Send } from "./protocol.ts";
-import { goesOneByOne, type Halt, isOutage, type LaneRecord, windowOf } from "./state.ts";
+import { type Backoff, goesOneByOne, type Halt, isOutage, windowOf } from "./record.ts";
+import type { DeliveryId } from "../../../platform/ids.ts";
 
 /** Lets the next event start with a clean retry schedule. */
-export function clearFailures(record: LaneRecord): void {
+export function clearFailures(record: Backoff): void {
   record.failing = [];
   record.failures = 0;
   record.failingSince = null;
@@ -36,30 +37,35 @@ export function adjustWindow(draft: Draft, send: Send, answer: Answer, verdict: 
 
 /** Counts a failed request against the webhook, which may start an outage or end in a pause. */
 export function countFailure(draft: Draft, send: Send, answer: Answer, isGivenUp: boolean): void {
-  const { record, world: { now } } = draft;
-  const { id } = send.delivery;
+  const { record } = draft;
   const wasOutage = isOutage(record);
-  const ownFailures = 1 + (record.failing.find(([other]) => other === id)?.[1] ?? 0);
-  if (!wasOutage) {
-    record.failing = [...record.failing.filter(([other]) => other !== id), [id, ownFailures]];
-  }
-  record.failingSince ??= now;
+  const ownFailures = wasOutage ? 0 : noteFailingDelivery(record, send.delivery.id);
+  record.failingSince ??= draft.world.now;
   if (isGivenUp) record.givenUp++;
 
   if (isGivenUp && !isOutage(record)) {
     if (draft.isOldestOpen(send.delivery)) restartSchedule(draft);
-    return;
+  } else if (send.isProbe) moveToStep(draft, record.failures + 1, send, answer);
+  else if (!wasOutage) {
+    // An outage starts the schedule anew. Until then the delivery that has failed most sets the step.
+    const step = isOutage(record) ? 1 : Math.max(record.failures, ownFailures);
+    moveToStep(draft, step, send, answer);
   }
-  // Spare probes, and requests that were in flight when the outage began, are no steps of the
-  // schedule.
-  if (wasOutage && !send.isProbe) return;
+  // Spare probes, and requests that were in flight when an outage began, are no steps.
+}
 
-  if (send.isProbe) record.failures++;
-  else if (isOutage(record)) record.failures = 1;
-  else record.failures = Math.max(record.failures, ownFailures);
+/** Answers with how often this delivery has failed since the webhook's last success. */
+function noteFailingDelivery(record: Backoff, id: DeliveryId): number {
+  const failures = 1 + (record.failing.find(([other]) => other === id)?.[1] ?? 0);
+  record.failing = [...record.failing.filter(([other]) => other !== id), [id, failures]];
+  return failures;
+}
 
-  if (record.failures >= MAX_FAILURES) halt(draft, "paused", "too_many_failures");
-  else if (goesOneByOne(draft.webhook, record)) scheduleProbe(draft, send, answer);
+/** The last step of the retry schedule pauses the webhook. */
+function moveToStep(draft: Draft, step: number, failed: Send, answer: Answer): void {
+  draft.record.failures = step;
+  if (step >= MAX_FAILURES) halt(draft, "paused", "too_many_failures");
+  else if (goesOneByOne(draft.webhook, draft.record)) scheduleProbe(draft, failed, answer);
 }
 
 /** The event that the others waited for is given up, so the next one need not wait. */

@@ -1,4 +1,4 @@
-import { blockOf } from "../../deliveries/delivery.ts";
+import { runBlockOf } from "../../history/delivery.ts";
 import { MAX_BODY_BYTES } from "../../sending/message.ts";
 import type { Webhook } from "../../webhook.ts";
 import type { EventFacts, QueuedEvent } from "./state.ts";
@@ -22,7 +22,7 @@ export class Batch<Event extends EventFacts = QueuedEvent> {
   add(event: Event): boolean {
     const last = this.events.at(-1);
     const blocks = this.#blocks +
-      Number(!last || blockOf(last.position) !== blockOf(event.position));
+      Number(!last || runBlockOf(last.position) !== runBlockOf(event.position));
     if (this.isFull || this.bytes + event.bytes > MAX_BODY_BYTES || blocks > MAX_BLOCKS) {
       return false;
     }

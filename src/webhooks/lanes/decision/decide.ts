@@ -10,6 +10,7 @@ import { dropFromQueue, reviewOpen, skipAsAsked } from "./review.ts";
 import { schedule } from "./schedule.ts";
 import { SendPlanner } from "./send_planner.ts";
 import type { LaneState } from "./state.ts";
+import { summariseBacklog } from "./summary.ts";
 
 /**
  * One step of a lane: what to write down, what to send once that is on disk, and when to look again.
@@ -25,7 +26,7 @@ export function decide(state: LaneState, webhook: Webhook, input: Input, world: 
   // Record the outcomes that have come. Those that do not fit this commit count as still in flight.
   const settled: Send[] = [];
   for (const [send, outcome] of input.inFlight) {
-    if (outcome !== null && draft.mayWrite()) {
+    if (outcome !== null && draft.hasRoomOrDefer()) {
       recordOutcome(draft, send, outcome);
       settled.push(send);
     } else draft.inFlight.set(send.delivery.id, send);
@@ -45,7 +46,9 @@ export function decide(state: LaneState, webhook: Webhook, input: Input, world: 
     planner.sendWhatIsDue();
   }
 
-  const wakeAt = schedule(draft, input, planner.heldUntil);
-  const { record, open, queue, records, sends } = draft;
-  return { state: { record, open, queue }, records, sends, settled, wakeAt };
+  // Say where the lane stands, and when it must run again.
+  summariseBacklog(draft);
+  const wakeAt = schedule(draft, input, planner.pacedUntil);
+  const { record, open, queue, writes, sends } = draft;
+  return { state: { record, open, queue }, writes, sends, settled, wakeAt };
 }

@@ -1,24 +1,20 @@
 import { nextMinute } from "../../../platform/clock.ts";
 import { type DeliveryId, idAfter } from "../../../platform/ids.ts";
-import { needsIndexRow } from "../../deliveries/attempt_index.ts";
+import { needsIndexRow } from "../../history/attempt_index.ts";
 import {
-  blockOf,
   type Delivery,
   type DeliveryStatus,
   MAX_ATTEMPTS_KEPT,
   type Member,
   membersOf,
-  withStatus,
-} from "../../deliveries/delivery.ts";
+  plainDelivery,
+  runBlockOf,
+} from "../../history/delivery.ts";
 import type { Webhook } from "../../webhook.ts";
-import type { DeliveryChange, Records, Send, World } from "./protocol.ts";
-import {
-  type LaneRecord,
-  type LaneState,
-  type OpenDelivery,
-  type QueuedEvent,
-  UNTRIED,
-} from "./state.ts";
+import type { Send, World, Writes } from "./protocol.ts";
+import type { DeliveryChange } from "../../history/records.ts";
+import { type LaneState, type OpenDelivery, type QueuedEvent, UNTRIED } from "./state.ts";
+import type { LaneRecord } from "./record.ts";
 
 /**
  * What one decision may write, in units of one row or about a kilobyte. The change that crosses it
@@ -44,20 +40,19 @@ type Contents = Pick<
   | "checked"
 >;
 
-/** The next state while a decision works it out, with the records that go with each change. */
+/** The next state while a decision works it out, with the rows that each change writes. */
 export class Draft {
   record: LaneRecord;
   readonly open: Map<DeliveryId, OpenDelivery>;
   queue: readonly QueuedEvent[];
-  readonly records: Records = { deliveries: new Map(), runs: [], queued: [], dequeued: [] };
+  readonly writes: Writes = { deliveries: new Map(), runs: [], queued: [], dequeued: [] };
   /** Requests with no recorded outcome, by their delivery's id. It includes the new `sends`. */
   readonly inFlight = new Map<DeliveryId, Send>();
   readonly sends: Send[] = [];
-  /** Whether something is left that needs another decision at once. */
-  unfinished = false;
   /** Whether something looks expired, by a clock that has jumped and may yet come back. */
   awaitsClock = false;
   #spent = 0;
+  #unfinished = false;
 
   constructor(state: LaneState, readonly webhook: Webhook, readonly world: World) {
     this.record = { ...state.record };
@@ -65,9 +60,18 @@ export class Draft {
     this.queue = state.queue;
   }
 
+  /** Whether something is left that needs another decision at once. */
+  get unfinished(): boolean {
+    return this.#unfinished;
+  }
+
+  decideAgain(): void {
+    this.#unfinished = true;
+  }
+
   /** False once the commit is full. The rest is then left to the next decision. */
-  mayWrite(): boolean {
-    if (this.#spent >= BUDGET) this.unfinished = true;
+  hasRoomOrDefer(): boolean {
+    if (this.#spent >= BUDGET) this.decideAgain();
     return this.#spent < BUDGET;
   }
 
@@ -76,8 +80,8 @@ export class Draft {
     return [...this.open.values()].every((other) => other.reopened || other.sequence >= sequence);
   }
 
-  /** Opens a delivery. A batch gets its row at once, and a single event with its first outcome. */
-  create(events: readonly QueuedEvent[], isBatch: boolean): OpenDelivery {
+  /** A batch gets its row at once, and a single event with its first outcome. */
+  openDelivery(events: readonly QueuedEvent[], isBatch: boolean): OpenDelivery {
     const { record, world } = this;
     // A node with a faster clock may have held this lane, and the purge needs its ids in order.
     const id = record.lastDeliveryId = idAfter(record.lastDeliveryId, world.newId("dlv"));
@@ -92,7 +96,7 @@ export class Draft {
     };
     this.#joinRun(delivery);
     this.#spent++;
-    if (isBatch) return this.save(delivery);
+    if (isBatch) return this.keepOpen(delivery);
     this.open.set(id, delivery);
     return delivery;
   }
@@ -116,16 +120,19 @@ export class Draft {
   }
 
   /** Keeps a delivery open, in a row of its own. */
-  save(delivery: OpenDelivery, made?: AttemptMade): OpenDelivery {
+  keepOpen(delivery: OpenDelivery, made?: AttemptMade): OpenDelivery {
     const filed = { ...delivery, filed: true };
-    this.write({ delivery: filed, wasFiled: delivery.filed, ...made });
+    this.writeDelivery({ delivery: filed, wasFiled: delivery.filed, ...made });
     this.open.set(filed.id, filed);
     return filed;
   }
 
-  /** Ends a delivery with this status. */
-  finish(delivery: OpenDelivery, status: DeliveryStatus, made?: AttemptMade): void {
-    this.write({ delivery: withStatus(delivery, status), wasFiled: delivery.filed, ...made });
+  endDelivery(delivery: OpenDelivery, status: DeliveryStatus, made?: AttemptMade): void {
+    this.writeDelivery({
+      delivery: plainDelivery(delivery, status),
+      wasFiled: delivery.filed,
+      ...made,
+    });
     this.open.delete(delivery.id);
     if ((status === "expired" || status === "damaged") && !delivery.reopened) {
       this.record.missed += membersOf(delivery).length;
@@ -134,30 +141,30 @@ export class Draft {
   }
 
   /** Adds a change to the commit. Several changes to one delivery become one write. */
-  write(change: DeliveryChange): void {
+  writeDelivery(change: DeliveryChange): void {
     const { id, status, attemptCount, members = [] } = change.delivery;
-    const earlier = this.records.deliveries.get(id);
+    const earlier = this.writes.deliveries.get(id);
     const wasFiled = (earlier ?? change).wasFiled;
-    this.records.deliveries.set(id, { ...earlier, ...change, wasFiled });
+    this.writes.deliveries.set(id, { ...earlier, ...change, wasFiled });
     const indexRows = wasFiled || status !== "delivered" ? 3 : 0;
     const attemptsKept = Math.max(1, Math.min(attemptCount, MAX_ATTEMPTS_KEPT));
     const attemptRows = change.attempt && needsIndexRow(id, change.attempt, attemptCount) ? 1 : 0;
     this.#spent += attemptsKept + indexRows + attemptRows + members.length / MEMBERS_PER_UNIT;
   }
 
+  /** This and `dequeue` leave `queue` as it is until `applyQueueChanges`, so callers can loop over it. */
   enqueue(event: QueuedEvent): void {
-    this.records.queued.push(event);
+    this.writes.queued.push(event);
     this.#spent++;
   }
 
   dequeue({ sequence }: QueuedEvent): void {
-    this.records.dequeued.push(sequence);
+    this.writes.dequeued.push(sequence);
     this.#spent++;
   }
 
-  /** Brings `queue` up to date with the calls to `enqueue` and `dequeue`. */
   applyQueueChanges(): void {
-    const { queued, dequeued } = this.records;
+    const { queued, dequeued } = this.writes;
     if (queued.length === 0 && dequeued.length === 0) return;
     const gone = new Set(dequeued);
     const known = new Set(this.queue);
@@ -174,13 +181,13 @@ export class Draft {
     const { record } = this;
     const { id: firstId, expiresAt } = delivery;
     const minute = nextMinute(expiresAt);
-    const blocks = new Set(membersOf(delivery).map(([position]) => blockOf(position)));
-    const block = blockOf(delivery.position);
+    const blocks = new Set(membersOf(delivery).map(([position]) => runBlockOf(position)));
+    const block = runBlockOf(delivery.position);
     if (record.run?.[0] === block && record.run[1] === minute) blocks.delete(block);
     // No later delivery continues the run of a batch that reaches into further blocks.
     const spansBlocks = blocks.size > Number(blocks.has(block));
     record.run = spansBlocks ? null : [block, minute];
-    for (const block of blocks) this.records.runs.push({ firstId, block, expiresAt });
+    for (const block of blocks) this.writes.runs.push({ firstId, block, expiresAt });
     this.#spent += 2 * blocks.size;
   }
 }

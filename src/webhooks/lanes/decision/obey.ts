@@ -1,29 +1,29 @@
-// A resume, skip, replay or redelivery is a request in the webhook's record. This applies such
-// requests to the lane's record, each once.
-import type { OwnerRequest, Span, Webhook } from "../../webhook.ts";
-import type { LaneRecord } from "./state.ts";
+// A resume, skip, replay or redelivery is a command in the webhook's record. This applies such
+// commands to the lane's record, each once.
+import type { Command, Span, Webhook } from "../../webhook.ts";
+import type { LaneRecord } from "./record.ts";
 
 /**
- * The lane's record once it has taken over its owner's requests. The API shows this too, so a
- * request is visible before the lane has run.
+ * The lane's record once it has taken over its owner's commands. The API shows this too, so a
+ * command is visible before the lane has run.
  */
 export function obey(webhook: Webhook, before: LaneRecord): LaneRecord {
   if (before.revision === webhook.revision) return before;
   let record = { ...before, revision: webhook.revision };
-  for (const request of webhook.requests) {
-    if (request.revision > before.revision) record = { ...record, ...effectOf(request, record) };
+  for (const command of webhook.requests) {
+    if (command.revision > before.revision) record = { ...record, ...effectOf(command, record) };
   }
   return record;
 }
 
 function effectOf(
-  request: OwnerRequest & { revision: number },
+  command: Command & { revision: number },
   record: LaneRecord,
 ): Partial<LaneRecord> {
-  const { revision } = request;
+  const { revision } = command;
   const retryNow = { retryAt: null, nextAttemptAt: null, retriedNow: revision };
   const freshStart = { ...retryNow, freshSince: revision, failing: [], failures: 0, givenUp: 0 };
-  switch (request.kind) {
+  switch (command.kind) {
     case "retry_now":
       return retryNow;
     case "url_changed":
@@ -32,21 +32,21 @@ function effectOf(
       return { ...freshStart, halt: null };
     case "skip":
       return {
-        skips: [...record.skips, request.deliveryId],
-        blocker: record.blocker === request.deliveryId ? null : record.blocker,
+        skips: [...record.skips, command.deliveryId],
+        blocker: record.blocker === command.deliveryId ? null : record.blocker,
       };
     case "redeliver":
       return {
-        redeliveries: [...record.redeliveries, { revision, deliveryId: request.deliveryId }],
+        redeliveries: [...record.redeliveries, { revision, deliveryId: command.deliveryId }],
       };
     case "redeliver_failed": {
-      const all = { period: request.period, after: "", through: record.lastDeliveryId };
+      const all = { period: command.period, after: "", through: record.lastDeliveryId };
       return { failedRedeliveries: [...record.failedRedeliveries, all] };
     }
     case "replay":
-      return { replay: replayWith(record, request.span) };
+      return { replay: replayWith(record, command.span) };
     case "pass_over": {
-      const { after, through } = request.span;
+      const { after, through } = command.span;
       const position = Math.max(record.position, through);
       // The cursor cannot leave a hole, so what it still owed before the span goes as a replay.
       const owed = { after: record.position, through: after };

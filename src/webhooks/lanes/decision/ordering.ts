@@ -1,6 +1,6 @@
 // Picks the events to send. One rule gives all three orders: an event waits while an earlier one
 // holds its object. Strict order treats all events as one object, and `none` as having no object.
-import { membersOf } from "../../deliveries/delivery.ts";
+import { membersOf } from "../../history/delivery.ts";
 import type { Order } from "../../webhook.ts";
 import { Batch } from "./batch.ts";
 import type { Draft } from "./draft.ts";
@@ -9,11 +9,11 @@ import type { SendPlanner } from "./send_planner.ts";
 import {
   type EventFacts,
   isCancelled,
-  type LaneRecord,
   MAX_WAITING,
   type OpenDelivery,
   type QueuedEvent,
 } from "./state.ts";
+import type { LaneRecord } from "./record.ts";
 
 /** The events that a lane has yet to deliver. Each part is in order of sequence number. */
 export interface Backlog {
@@ -116,7 +116,7 @@ class BacklogPass {
     const { after, through } = cursorOf(record);
     if (ahead.after !== after) {
       // The cursor has moved since the log was read, so the next decision must read it again.
-      draft.unfinished = true;
+      draft.decideAgain();
       return;
     }
     const replayed = through !== Infinity;
@@ -137,14 +137,14 @@ class BacklogPass {
     this.sendBatch();
     advanceCursor(record, reached);
     const hasMore = !isStopped && (ahead.hasMore || reached === through);
-    if (hasMore && planner.hasRoom()) draft.unfinished = true;
+    if (hasMore && planner.hasRoom()) draft.decideAgain();
   }
 
   /** Makes a delivery of the gathered events, if there are any, and plans its request. */
   sendBatch(): void {
     const { draft } = this;
     if (this.#batch.events.length === 0) return;
-    const delivery = draft.create(this.#batch.events, draft.webhook.batchSize > 1);
+    const delivery = draft.openDelivery(this.#batch.events, draft.webhook.batchSize > 1);
     this.#batch = new Batch(draft.webhook);
     this.#held.add(delivery.objects);
     this.planner.send(delivery);
@@ -168,7 +168,9 @@ class BacklogPass {
     const { draft, planner } = this;
     if (this.#queueRoom <= 0) return false;
     if (this.#addToBatch(event)) return true;
-    if (draft.webhook.order !== "object" || !planner.hasRoom() || !draft.mayWrite()) return false;
+    if (draft.webhook.order !== "object" || !planner.hasRoom() || !draft.hasRoomOrDefer()) {
+      return false;
+    }
     draft.enqueue(event);
     this.#queueRoom--;
     return true;
@@ -180,7 +182,7 @@ class BacklogPass {
     if (this.#batch.events.length > 0 && this.#batch.add(event)) return true;
     this.sendBatch();
     // The batch that has just gone may hold this event's object.
-    return !this.#held.has(event.object) && this.planner.hasRoom() && this.draft.mayWrite() &&
+    return !this.#held.has(event.object) && this.planner.hasRoom() && this.draft.hasRoomOrDefer() &&
       this.#batch.add(event);
   }
 
@@ -188,8 +190,8 @@ class BacklogPass {
   #recordAsLost(event: QueuedEvent): boolean {
     const { draft } = this;
     this.sendBatch();
-    if (!this.planner.hasRoom() || !draft.mayWrite()) return false;
-    draft.finish(draft.create([event], false), event.obstacle!);
+    if (!this.planner.hasRoom() || !draft.hasRoomOrDefer()) return false;
+    draft.endDelivery(draft.openDelivery([event], false), event.obstacle!);
     return true;
   }
 }

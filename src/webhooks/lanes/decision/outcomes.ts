@@ -1,15 +1,12 @@
 // What a request's outcome means for its delivery: delivered, retried, split in two or given up.
-import { SECOND } from "../../../platform/clock.ts";
 import type { Answer } from "../../../platform/outbound/client.ts";
-import { type Attempt, isOpen, membersOf, withStatus } from "../../deliveries/delivery.ts";
+import { type Attempt, isOpen, membersOf, plainDelivery } from "../../history/delivery.ts";
 import { judge, refusalLimit, retryDelay, type Verdict } from "../../retry_policy.ts";
 import { adjustWindow, clearFailures, countFailure, halt } from "./backoff.ts";
 import type { AttemptMade, Draft } from "./draft.ts";
 import type { Outcome, Send } from "./protocol.ts";
 import type { OpenDelivery } from "./state.ts";
-
-/** Long enough for other requests to end and give their sockets back. */
-const REST_AFTER_OWN_TROUBLE = SECOND;
+import { REST_AFTER_OWN_TROUBLE } from "./pacing.ts";
 
 /** An answer, how it is judged, and what the delivery's record is to say of it. */
 interface JudgedAnswer {
@@ -56,7 +53,7 @@ function recordAnswer(draft: Draft, send: Send, answer: Answer, attempt: Attempt
   if (verdict === "delivered") {
     if (!open.reopened) clearFailures(record);
     if (record.halt === null) record.awaitsRecovery = false;
-    draft.finish(attempted, "delivered", made);
+    draft.endDelivery(attempted, "delivered", made);
   } else {
     recordFailure(draft, send, { ...attempted, status: "retrying" }, { answer, verdict, made });
   }
@@ -68,12 +65,12 @@ function hasChangedSince(send: Send, open: OpenDelivery): boolean {
     membersOf(open).length !== send.members.length;
 }
 
-/** Records the redelivery of a delivery that had ended. Part of a batch does not make it delivered. */
+/** Writes the redelivery of a delivery that had ended. Part of a batch does not make it delivered. */
 function addAttemptToEnded(draft: Draft, { delivery }: Send, made: AttemptMade): void {
   const isWhole = made.delivered === membersOf(delivery).length;
-  const ended = withStatus(delivery, isWhole ? "delivered" : delivery.status);
+  const ended = plainDelivery(delivery, isWhole ? "delivered" : delivery.status);
   const attemptCount = delivery.attemptCount + 1;
-  draft.write({ delivery: { ...ended, attemptCount }, wasFiled: true, ...made });
+  draft.writeDelivery({ delivery: { ...ended, attemptCount }, wasFiled: true, ...made });
 }
 
 function recordFailure(
@@ -84,25 +81,25 @@ function recordFailure(
 ): void {
   // A single redelivery, or a request from before a resume or a new URL, counts towards no limit.
   if (send.redelivery !== null || send.revision < draft.record.freshSince) {
-    draft.save(delivery, made);
+    draft.keepOpen(delivery, made);
     return;
   }
   const failed = withFailure(draft, delivery, answer, verdict);
   if (delivery.reopened) {
     // It is retried only through an outage, and its failures do not count against the webhook.
-    if (verdict === "outage") draft.save(failed, made);
-    else draft.finish(failed, "failed", made);
+    if (verdict === "unavailable") draft.keepOpen(failed, made);
+    else draft.endDelivery(failed, "failed", made);
     return;
   }
   const isGivenUp = verdict === "refused" && failed.refusals >= refusalLimit(draft.webhook);
   if (isGivenUp && send.members.length > 1) {
     // One bad event must not take its batch with it, so the batch is halved instead. This refusal
     // is not counted, which leaves each half one refusal away from the same point.
-    draft.save({ ...delivery, mustSplit: true, checked: null, retry: null }, made);
+    draft.keepOpen({ ...delivery, mustSplit: true, checked: null, retry: null }, made);
     return;
   }
-  if (isGivenUp) draft.finish(failed, "failed", made);
-  else draft.save(failed, made);
+  if (isGivenUp) draft.endDelivery(failed, "failed", made);
+  else draft.keepOpen(failed, made);
   countFailure(draft, send, answer, isGivenUp);
   if (verdict === "gone") halt(draft, "disabled", "gone");
 }

@@ -2,8 +2,9 @@
 import type { Random } from "../../../platform/clock.ts";
 import type { DeliveryId, NewId } from "../../../platform/ids.ts";
 import type { Answer } from "../../../platform/outbound/client.ts";
-import type { Attempt, Delivery, Member } from "../../deliveries/delivery.ts";
+import type { Attempt, Delivery, Member } from "../../history/delivery.ts";
 import type { EventFacts, LaneState, QueuedEvent } from "./state.ts";
+import type { DeliveryChange, Run } from "../../history/records.ts";
 
 export interface Input {
   /** The requests that this process has started and not yet recorded, with any outcomes. */
@@ -84,36 +85,20 @@ export type Outcome =
 export interface Decision {
   state: LaneState;
   /** To be committed with the lane's record, before any of `sends` starts. */
-  records: Records;
+  writes: Writes;
   sends: Send[];
-  /** The requests whose outcomes are in `records`. */
+  /** The requests whose outcomes are in `writes`. */
   settled: Send[];
   /** When to decide again if nothing else happens. */
   wakeAt: number | null;
 }
 
 /** The rows that a decision writes beside the lane's record. */
-export interface Records {
+export interface Writes {
   /** By the delivery's id. */
   deliveries: Map<DeliveryId, DeliveryChange>;
   runs: Run[];
   queued: QueuedEvent[];
   /** The sequence numbers of events that have left the queue. */
   dequeued: number[];
-}
-
-export interface DeliveryChange {
-  delivery: Delivery;
-  /** Whether there is a row already, with earlier attempts to keep. */
-  wasFiled: boolean;
-  attempt?: Attempt;
-  /** How many events that attempt delivered. */
-  delivered?: number;
-}
-
-/** Deliveries that follow each other, with events in one block of the log that expire in one minute. */
-export interface Run {
-  firstId: DeliveryId;
-  block: number;
-  expiresAt: number;
 }

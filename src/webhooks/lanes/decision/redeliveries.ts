@@ -1,14 +1,14 @@
 // Sends again what the owner has asked for: one delivery, or all that failed in a period. Like a
 // test, these go out even while the webhook is paused.
-import { RETENTION } from "../../../events/event.ts";
-import { type Delivery, isTest, type Member } from "../../deliveries/delivery.ts";
+import { type Delivery, isTest, type Member, wasStoredIn } from "../../history/delivery.ts";
 import type { Period, Webhook } from "../../webhook.ts";
 import { Batch } from "./batch.ts";
 import type { Draft } from "./draft.ts";
 import type { Input } from "./protocol.ts";
 import { eventsOf } from "./review.ts";
 import type { SendPlanner } from "./send_planner.ts";
-import { type LaneState, UNTRIED, windowOf } from "./state.ts";
+import { type LaneState, UNTRIED } from "./state.ts";
+import { windowOf } from "./record.ts";
 
 /** Single redeliveries go one after the other, each with one attempt. */
 export function redeliverOne(
@@ -24,9 +24,9 @@ export function redeliverOne(
     if (planner.isSendable(open)) planner.send(open, { redelivery: next.revision });
     return;
   }
-  // What was read before this decision may be for an earlier request, or overtaken by an outcome.
-  if (toRedeliver?.id !== next.deliveryId || draft.records.deliveries.has(next.deliveryId)) {
-    draft.unfinished = true;
+  // What was read before this decision may be for an earlier command, or overtaken by an outcome.
+  if (toRedeliver?.id !== next.deliveryId || draft.writes.deliveries.has(next.deliveryId)) {
+    draft.decideAgain();
     return;
   }
   const events = toRedeliver.delivery && eventsOf(toRedeliver.delivery, facts);
@@ -35,26 +35,20 @@ export function redeliverOne(
     if (event.obstacle === null) batch.add(event);
   }
   if (batch.events.some(({ expiresAt }) => expiresAt <= world.now)) {
-    // It looks expired only by a clock that has jumped, so the request is kept.
+    // It looks expired only by a clock that has jumped, so the command is kept.
     draft.awaitsClock = true;
     return;
   }
   if (batch.events.length === 0) {
-    // None of its events can be sent any more, so the request is dropped.
+    // None of its events can be sent any more, so the command is dropped.
     record.redeliveries = record.redeliveries.slice(1);
-    draft.unfinished = true;
+    draft.decideAgain();
     return;
   }
   const members = batch.events.map(({ position, sequence }): Member => [position, sequence]);
   const objects = batch.events.map(({ object }) => object);
-  const delivery = {
-    ...toRedeliver.delivery!,
-    objects,
-    bytes: batch.bytes,
-    reopened: true,
-    replayed: false,
-  };
-  planner.send(delivery, { redelivery: next.revision, members });
+  const delivery = { ...toRedeliver.delivery!, objects, bytes: batch.bytes };
+  planner.send(delivery, { redelivery: next.revision, members, isRepeat: true });
 }
 
 /** How many more failed deliveries may be opened again. A few at a time keeps an outage cheap. */
@@ -71,17 +65,17 @@ export function reopenFailed(draft: Draft, failed: Input["failed"]): void {
   const { record, webhook, world } = draft;
   let room = roomToReopen(draft, webhook);
   if (room <= 0) return;
-  if (failed === null) return void (draft.unfinished = true);
+  if (failed === null) return draft.decideAgain();
   const [first, ...later] = record.failedRedeliveries;
   let { after } = first!;
   for (const delivery of failed) {
-    const isBusy = draft.inFlight.has(delivery.id) || draft.records.deliveries.has(delivery.id);
-    if (room === 0 || isBusy || !draft.mayWrite()) break;
+    const isBusy = draft.inFlight.has(delivery.id) || draft.writes.deliveries.has(delivery.id);
+    if (room === 0 || isBusy || !draft.hasRoomOrDefer()) break;
     after = delivery.id;
     if (!isToBeReopened(delivery, first!.period, world.steadyNow)) continue;
     room--;
     // It is saved unchecked, so a review fills in its objects and size before it is sent.
-    draft.save({
+    draft.keepOpen({
       ...delivery,
       ...UNTRIED,
       status: "pending",
@@ -92,12 +86,10 @@ export function reopenFailed(draft: Draft, failed: Input["failed"]): void {
     });
   }
   record.failedRedeliveries = failed.length === 0 ? later : [{ ...first!, after }, ...later];
-  if (failed.length === 0 || !draft.inFlight.has(failed[0]!.id)) draft.unfinished = true;
+  if (failed.length === 0 || !draft.inFlight.has(failed[0]!.id)) draft.decideAgain();
 }
 
 /** Whether a failed delivery belongs to the period and its events are still kept. */
-export function isToBeReopened(delivery: Delivery, { since, until }: Period, now: number): boolean {
-  const storedAt = delivery.expiresAt - RETENTION;
-  return !isTest(delivery) && delivery.expiresAt > now && storedAt >= (since ?? 0) &&
-    storedAt < (until ?? Infinity);
+export function isToBeReopened(delivery: Delivery, period: Period, now: number): boolean {
+  return !isTest(delivery) && delivery.expiresAt > now && wasStoredIn(period, delivery);
 }

@@ -1,5 +1,5 @@
 // Takes out of a lane what is no longer to be sent, and fits the rest to the webhook as it is now.
-import { type Delivery, type DeliveryStatus, membersOf } from "../../deliveries/delivery.ts";
+import { type Delivery, type DeliveryStatus, membersOf } from "../../history/delivery.ts";
 import type { Webhook } from "../../webhook.ts";
 import { Batch } from "./batch.ts";
 import type { Draft } from "./draft.ts";
@@ -21,7 +21,7 @@ export function skipAsAsked(draft: Draft): void {
   draft.record.skips = draft.record.skips.filter((id) => {
     const delivery = draft.open.get(id);
     if (delivery === undefined) return false;
-    if (draft.inFlight.has(id) || !draft.mayWrite()) return true;
+    if (draft.inFlight.has(id) || !draft.hasRoomOrDefer()) return true;
     end(draft, delivery, "skipped");
     return false;
   });
@@ -37,8 +37,8 @@ export function reviewOpen(draft: Draft, facts: ReadonlyMap<number, EventFacts>)
     if (draft.inFlight.has(delivery.id)) continue;
     if (!needsReview(delivery, webhook.revision, world.steadyNow)) continue;
     const events = eventsOf(delivery, facts);
-    if (events === null) draft.unfinished = true;
-    else if (draft.mayWrite()) review(draft, delivery, events);
+    if (events === null) draft.decideAgain();
+    else if (draft.hasRoomOrDefer()) review(draft, delivery, events);
   }
   draft.applyQueueChanges();
 }
@@ -60,9 +60,9 @@ export function dropFromQueue(draft: Draft): void {
   for (const event of draft.queue) {
     const isSkipped = isCancelled(event, record);
     if (!isSkipped && event.expiresAt > world.steadyNow) continue;
-    if (!draft.mayWrite()) break;
+    if (!draft.hasRoomOrDefer()) break;
     draft.dequeue(event);
-    draft.finish(draft.create([event], false), isSkipped ? "skipped" : "expired");
+    draft.endDelivery(draft.openDelivery([event], false), isSkipped ? "skipped" : "expired");
   }
   draft.applyQueueChanges();
 }
@@ -75,18 +75,19 @@ function review(draft: Draft, delivery: OpenDelivery, events: QueuedEvent[]): vo
   const isBatch = webhook.batchSize > 1;
   if (fitting.length === events.length && isBatch === Boolean(delivery.members)) {
     if (delivery.mustSplit) {
-      for (const half of halvesOf(events)) draft.save(partOf(draft, delivery, half, true));
+      for (const half of halvesOf(events)) draft.keepOpen(partOf(draft, delivery, half, true));
     } else draft.open.set(delivery.id, { ...delivery, ...draft.contentsOf(events, isBatch) });
     return;
   }
 
-  if (fitting.length > 0) draft.save(partOf(draft, delivery, fitting, isBatch));
+  if (fitting.length > 0) draft.keepOpen(partOf(draft, delivery, fitting, isBatch));
   for (const event of sendable.slice(fitting.length)) draft.enqueue(event);
   for (const [obstacle, lost] of Map.groupBy(events, ({ obstacle }) => obstacle)) {
     if (obstacle === null) continue;
     const part = partOf(draft, delivery, lost, lost.length > 1);
-    // The rest keeps its wait, or a batch that expires bit by bit would use up its attempts at once.
-    if (sendable.length > 0 && obstacle === "expired") draft.finish(part, obstacle);
+    // When only part of a batch expires, the retry time stays. Otherwise each expiry would bring
+    // another attempt.
+    if (sendable.length > 0 && obstacle === "expired") draft.endDelivery(part, obstacle);
     else end(draft, part, obstacle, part.id === delivery.id);
   }
 }
@@ -115,7 +116,7 @@ function partOf(
 ): OpenDelivery {
   if (events[0]!.sequence !== whole.sequence) {
     const { failures, refusals, retry } = whole;
-    return { ...draft.create(events, isBatch), failures, refusals, retry };
+    return { ...draft.openDelivery(events, isBatch), failures, refusals, retry };
   }
   const { eventId, eventType } = whole;
   const part = { ...whole, ...draft.contentsOf(events, isBatch), mustSplit: false };
@@ -130,7 +131,7 @@ function halvesOf(events: QueuedEvent[]): QueuedEvent[][] {
 /** Ends a delivery that was not given up for its failures, and lets what waited behind it go. */
 function end(draft: Draft, delivery: OpenDelivery, status: DeliveryStatus, wasTried = true): void {
   const { record, webhook } = draft;
-  draft.finish(delivery, status);
+  draft.endDelivery(delivery, status);
   const heldOthersBack = webhook.order === "strict"
     ? draft.isOldestOpen(delivery)
     : draft.open.size === 0;

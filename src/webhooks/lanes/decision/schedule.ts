@@ -1,12 +1,12 @@
-// The last part of a decision: it sums up the backlog in the lane's record, takes or gives back the
-// lease, and works out when the lane must run again.
+// The last part of a decision: it works out when the lane must run again, and takes or gives back
+// the lease.
 import { nextMinute, SECOND } from "../../../platform/clock.ts";
 import type { Lease } from "../../../platform/store/lease.ts";
-import { membersOf } from "../../deliveries/delivery.ts";
 import { MAX_TIMEOUT_SECONDS } from "../../webhook.ts";
 import type { Draft } from "./draft.ts";
 import type { Input } from "./protocol.ts";
-import { CLOSE_TO_MISSING, goesOneByOne, retryTimeOf, statusOf } from "./state.ts";
+import { retryTimeOf } from "./state.ts";
+import { CLOSE_TO_MISSING, goesOneByOne, statusOf } from "./record.ts";
 
 /** A lease outlasts the webhook's timeout by this much, and is renewed when half of that is left. */
 const LEASE_MARGIN = 20 * SECOND;
@@ -21,41 +21,54 @@ interface EarliestTimes {
 }
 
 /** Answers with when to decide again, or null if only something new can give the lane work. */
-export function schedule(draft: Draft, input: Input, heldUntil: number | null): number | null {
+export function schedule(draft: Draft, input: Input, pacedUntil: number | null): number | null {
   const { record, webhook, world: { now } } = draft;
-  const isActive = statusOf(webhook, record) === "active";
-  summariseBacklog(draft);
-  const { firstExpiry, ownRetry, reopenedRetry } = earliestTimes(draft);
+  const times = earliestTimes(draft);
   const oneByOne = goesOneByOne(webhook, record);
-  const retryAt = oneByOne ? record.retryAt ?? Infinity : ownRetry;
-  const awaitsRetry = oneByOne && retryAt > now && retryAt !== Infinity;
+  record.nextAttemptAt = oneByOne ? record.retryAt : finite(times.ownRetry);
+  const awaitsProbe = oneByOne && (record.retryAt ?? 0) > now && record.spareProbes === 0;
+  const isSending = statusOf(webhook, record) === "active" && input.planHasWebhooks;
+  record.takesEvents = isSending && !awaitsProbe;
+  // A lane that is catching up stays in trouble for as long as its pace holds it back.
+  record.troubled = !isSending || record.failingSince !== null ||
+    times.firstExpiry - now <= CLOSE_TO_MISSING || (record.troubled && pacedUntil !== null);
 
-  // What looks expired by a clock that has jumped is looked at again each minute.
-  const nextEventExpiry = isActive ? input.ahead?.events[0]?.expiresAt ?? Infinity : Infinity;
-  const awaitsClock = draft.awaitsClock || Math.min(firstExpiry, nextEventExpiry) <= now;
-  const times = [
-    isActive ? retryAt : Infinity,
-    reopenedRetry,
-    heldUntil ?? Infinity,
-    firstExpiry,
-    // A change of plan wakes lanes only on the node that made it.
-    awaitsClock || !input.planHasWebhooks ? nextMinute(now + 1) : Infinity,
-  ];
-  const isDueNow = draft.unfinished || record.unannounced !== null || input.stopping;
-  const workAt = isDueNow ? now : Math.min(...times.filter((time) => time > now));
-
-  record.nextAttemptAt = retryAt === Infinity ? null : retryAt;
-  record.takesEvents = isActive && input.planHasWebhooks &&
-    (!awaitsRetry || record.spareProbes > 0);
-  record.troubled = record.failingSince !== null || !isActive || !input.planHasWebhooks ||
-    (heldUntil !== null && record.troubled) || firstExpiry - now <= CLOSE_TO_MISSING;
+  const workAt = nextWorkAt(draft, input, times, pacedUntil);
   const lease = record.lease = nextLease(draft, input);
   // If this process dies with the lease, the lane is found again when the lease ends.
-  record.dueAt = lease?.until ?? (workAt === Infinity ? null : workAt);
-
+  record.dueAt = lease?.until ?? finite(workAt);
   if (input.stopping && !draft.unfinished) return null;
-  const wakeAt = Math.min(workAt, draft.inFlight.size === 0 ? lease?.until ?? Infinity : Infinity);
-  return wakeAt === Infinity ? null : wakeAt;
+  // A lease that is kept at rest is given back when it ends.
+  return finite(lease && draft.inFlight.size === 0 ? Math.min(workAt, lease.until) : workAt);
+}
+
+/** When time alone next gives the lane something to do, or `Infinity`. */
+function nextWorkAt(
+  draft: Draft,
+  input: Input,
+  { firstExpiry, reopenedRetry }: EarliestTimes,
+  pacedUntil: number | null,
+): number {
+  const { record, webhook, world: { now } } = draft;
+  if (draft.unfinished || record.unannounced !== null || input.stopping) return now;
+  const isActive = statusOf(webhook, record) === "active";
+  const nextEventExpiry = isActive ? input.ahead?.events[0]?.expiresAt ?? Infinity : Infinity;
+  // What looks expired by a clock that has jumped is looked at again each minute. So is a plan
+  // without webhooks, because a change of plan wakes lanes only on the node that made it.
+  const looksEachMinute = draft.awaitsClock || Math.min(firstExpiry, nextEventExpiry) <= now ||
+    !input.planHasWebhooks;
+  const ifAhead = (time: number | null): number => time !== null && time > now ? time : Infinity;
+  return Math.min(
+    isActive ? ifAhead(record.nextAttemptAt) : Infinity,
+    ifAhead(reopenedRetry),
+    ifAhead(pacedUntil),
+    ifAhead(firstExpiry),
+    looksEachMinute ? nextMinute(now + 1) : Infinity,
+  );
+}
+
+function finite(time: number): number | null {
+  return time === Infinity ? null : time;
 }
 
 function earliestTimes({ record, open, queue, world: { now } }: Draft): EarliestTimes {
@@ -68,33 +81,6 @@ function earliestTimes({ record, open, queue, world: { now } }: Draft): Earliest
   }
   for (const { expiresAt } of queue) times.firstExpiry = Math.min(times.firstExpiry, expiresAt);
   return times;
-}
-
-/** Notes in the record what is open and queued, for readers who do not load those rows. */
-function summariseBacklog(draft: Draft): void {
-  const { record, webhook, queue } = draft;
-  let count = queue.length;
-  let replayed = 0;
-  let oldest = Infinity;
-  let front = { sequence: queue[0]?.sequence ?? Infinity, blocker: null as string | null };
-  record.unfiled = [];
-  for (const delivery of draft.open.values()) {
-    const { id, position, sequence, status, reopened } = delivery;
-    if (!delivery.filed) record.unfiled.push([id, delivery.createdAt, position, sequence]);
-    if (reopened) continue;
-    count += membersOf(delivery).length;
-    if (delivery.replayed) replayed += membersOf(delivery).length;
-    oldest = Math.min(oldest, position);
-    if (sequence < front.sequence) front = { sequence, blocker: status === "retrying" ? id : null };
-  }
-  for (const event of queue) {
-    oldest = Math.min(oldest, event.position);
-    replayed += Number(event.replayed);
-  }
-  if (record.replay?.spans.length === 0 && replayed === 0) record.replay = null;
-  record.hasRows = queue.length > 0 || draft.open.size > record.unfiled.length;
-  record.outstanding = count > 0 ? [count, oldest, replayed] : null;
-  record.blocker = webhook.order === "strict" ? front.blocker : null;
 }
 
 /** Each new lease moves the lane's entry in the agenda, so one is kept for as long as it will do. */

@@ -1,30 +1,31 @@
-import { SECOND } from "../../../platform/clock.ts";
-import { type Delivery, membersOf } from "../../deliveries/delivery.ts";
+import { type Delivery, membersOf } from "../../history/delivery.ts";
 import { MAX_GIVEN_UP } from "../../retry_policy.ts";
 import type { Draft } from "./draft.ts";
 import { type Backlog, sendInOrder } from "./ordering.ts";
 import type { Input, Send } from "./protocol.ts";
-import { goesOneByOne, type OpenDelivery, retryTimeOf, statusOf, windowOf } from "./state.ts";
-
-/** Timers are no finer than this many milliseconds, so a faster pace sends in small bursts. */
-const PACE_GRAIN = 10;
+import { type OpenDelivery, retryTimeOf } from "./state.ts";
+import { goesOneByOne, statusOf, windowOf } from "./record.ts";
+import { bringUpToDate, paceOf } from "./pacing.ts";
 
 /** Decides how many requests may start now, and which kinds. `ordering.ts` picks the events. */
 export class SendPlanner {
   /** Set when the pace, or a rest after this process's own trouble, holds requests back. */
-  heldUntil: number | null = null;
+  pacedUntil: number | null;
   #requestsLeft: number;
   #bytesLeft: number;
   #isProbe = false;
 
   constructor(private readonly draft: Draft, private readonly input: Input) {
-    const { webhook, record, inFlight } = draft;
+    const { webhook, record, inFlight, world: { now } } = draft;
+    bringUpToDate(record, now);
+    const pace = paceOf(record, webhook, now);
+    this.pacedUntil = pace.until;
     // A lane's first request needs no allowance, so that others can never hold it up.
     const allowed = input.allowance.requests + Number(inFlight.size === 0);
     this.#requestsLeft = Math.min(
       windowOf(webhook, record) - inFlight.size,
       allowed,
-      this.#allowedByPace(),
+      pace.allowed,
     );
     this.#bytesLeft = input.allowance.bytes;
   }
@@ -43,8 +44,8 @@ export class SendPlanner {
 
   /** Adds a request to the decision. The lane starts it once the decision is committed. */
   send(
-    delivery: Delivery & Pick<OpenDelivery, "objects" | "bytes" | "reopened" | "replayed">,
-    details?: Partial<Pick<Send, "redelivery" | "members">>,
+    delivery: Delivery & Pick<OpenDelivery, "objects" | "bytes"> & Partial<OpenDelivery>,
+    details?: Partial<Pick<Send, "redelivery" | "members" | "isRepeat">>,
   ): void {
     const { webhook, record, world, inFlight, sends } = this.draft;
     const send: Send = {
@@ -55,7 +56,7 @@ export class SendPlanner {
       revision: webhook.revision,
       window: windowOf(webhook, record),
       isProbe: this.#isProbe,
-      isRepeat: delivery.reopened || delivery.replayed,
+      isRepeat: Boolean(delivery.reopened || delivery.replayed),
       redelivery: null,
       ...details,
     };
@@ -64,8 +65,7 @@ export class SendPlanner {
     record.lastSentAt = world.now;
     this.#requestsLeft--;
     this.#bytesLeft -= send.bytes;
-    // This call sets `heldUntil` if the next request has to wait for the pace.
-    if (this.#requestsLeft === 0) this.#allowedByPace();
+    if (this.#requestsLeft === 0) this.pacedUntil = paceOf(record, webhook, world.now).until;
   }
 
   /** Reopened deliveries go in any status. The rest goes only while the webhook is active. */
@@ -81,7 +81,7 @@ export class SendPlanner {
     if (statusOf(webhook, record) !== "active" || record.givenUp >= MAX_GIVEN_UP) return;
 
     const backlog = { open: open.filter(({ reopened }) => !reopened), queue: draft.queue, ahead };
-    if (ahead === null) draft.unfinished = true;
+    if (ahead === null) draft.decideAgain();
     else if (!goesOneByOne(webhook, record)) sendInOrder(draft, this, backlog, isDue);
     else if (draft.inFlight.size === 0) this.#sendOne(backlog);
   }
@@ -116,22 +116,6 @@ export class SendPlanner {
     const { draft } = this;
     sendInOrder(draft, this, backlog, hasNeverFailed);
     if (draft.sends.length > 0) draft.record.spareProbes--;
-  }
-
-  /** How many requests the pace allows now. With none, it notes when the next may go. */
-  #allowedByPace(): number {
-    const { record, webhook: { maxPerSecond }, world: { now } } = this.draft;
-    // A clock that was set back costs one interval, not the whole difference.
-    record.lastSentAt = Math.min(record.lastSentAt, now);
-    if (record.restUntil > now + SECOND || record.restUntil <= now) record.restUntil = 0;
-    const interval = maxPerSecond === null ? 0 : SECOND / maxPerSecond;
-    const next = Math.max(record.lastSentAt + Math.ceil(interval), record.restUntil);
-    if (next > now) {
-      this.heldUntil = next;
-      return 0;
-    }
-    if (interval === 0) return Infinity;
-    return Math.max(1, Math.floor(Math.min(now - record.lastSentAt, PACE_GRAIN) / interval));
   }
 }
 

@@ -1,0 +1,246 @@
+import { isDeepStrictEqual } from "node:util";
+import { type Actor, refuseReadOnly } from "../../access/actor.ts";
+import { audit } from "../../access/audit/record.ts";
+import { once } from "../../access/idempotency/steps.ts";
+import { readingStart } from "../../events/cursor.ts";
+import { findEvent } from "../../events/feed.ts";
+import { ApiError } from "../../platform/errors.ts";
+import type { DeliveryId, EventId, WebhookId } from "../../platform/ids.ts";
+import { aboutWebhook } from "../managing/audit.ts";
+import { countFailed, countSelected } from "../managing/counting.ts";
+import {
+  type DeliveryRecord,
+  isOpen,
+  isTest,
+  membersOf,
+  wasStoredIn,
+} from "../history/delivery.ts";
+import { withPendingSkip } from "../tracing/delivery_list.ts";
+import { outcomeAt } from "../tracing/event_deliveries.ts";
+import { readOpen } from "../history/records.ts";
+import { Batch } from "../lanes/decision/batch.ts";
+import { LogReader } from "../lanes/log_reader.ts";
+import type { EventFacts } from "../lanes/decision/state.ts";
+import type { WebhookParts } from "../managing/parts.ts";
+import { revise } from "../managing/registry.ts";
+import type {
+  DeliveryView,
+  PeriodInput,
+  RedeliveryView,
+  ReplayCount,
+  ReplayInput,
+  ReplayView,
+  WebhookView,
+} from "../managing/schemas.ts";
+import { selects } from "../selection.ts";
+import { sendTest } from "./test_send.ts";
+import { viewWithWaiting } from "../managing/views.ts";
+import { viewDelivery } from "../tracing/delivery_view.ts";
+import type { Period, Span, Webhook } from "../webhook.ts";
+import { awaitsRedelivery, redeliveryAfter, shownDelivery } from "../tracing/deliveries.ts";
+
+/** Replays and redeliveries wait in the lane's record, which must stay small. */
+const MAX_WAITING_COMMANDS = 100;
+
+/** How an owner steps in: test, replay, redeliver and skip. All but a test are commands to the lane. */
+export class Interventions {
+  constructor(private readonly parts: WebhookParts) {}
+
+  async test(actor: Actor, id: WebhookId, typeName: string): Promise<DeliveryView> {
+    return viewDelivery(await sendTest(this.parts, actor, id, typeName));
+  }
+
+  /** Has a webhook go over part of the log again. It skips nothing that it has yet to send. */
+  async replay(actor: Actor, id: WebhookId, input: ReplayInput): Promise<ReplayView> {
+    const { webhookId, span, events } = await this.#planReplay(actor, id, input);
+    const replaying = await this.parts.registry.change(
+      actor,
+      webhookId,
+      (current, transaction) =>
+        once(actor, transaction, { name: "replay" }, () => {
+          if (events === 0) return current;
+          assertRoom(current.lane.replay?.spans ?? [], "replays");
+          audit(this.parts, transaction, actor, {
+            action: "webhook.replayed",
+            ...aboutWebhook(current.webhook),
+            details: { events },
+          });
+          return revise(transaction, current, {}, { kind: "replay", span });
+        }),
+    );
+    const message = events > 0
+      ? null
+      : "There is nothing to replay: the webhook has passed no event of that time that it would get.";
+    return { ...await viewWithWaiting(this.parts, replaying), replay_events: events, message };
+  }
+
+  async countReplay(actor: Actor, id: WebhookId, input: ReplayInput): Promise<ReplayCount> {
+    return { events: (await this.#planReplay(actor, id, input)).events };
+  }
+
+  /** Replayed events that are in flight or wait for a retry go on. */
+  async cancelReplay(actor: Actor, id: WebhookId): Promise<WebhookView> {
+    const cancelled = await this.parts.registry.change(actor, id, (current, transaction) => {
+      if (current.lane.replay === null) return current;
+      return revise(transaction, current, {}, { kind: "cancel_replay" });
+    });
+    return viewWithWaiting(this.parts, cancelled);
+  }
+
+  /**
+   * With `seenAttempts`, the `attempt_count` that the caller saw, a repeat of the call sends nothing:
+   * a redelivery that is waiting, or was made since, answers it.
+   */
+  redeliver(
+    actor: Actor,
+    id: WebhookId,
+    deliveryId: DeliveryId,
+    seenAttempts?: number,
+  ): Promise<DeliveryView> {
+    return this.parts.registry.change(actor, id, async (current, transaction) => {
+      const delivery = await shownDelivery(this.parts, actor, current, deliveryId);
+      const view = viewDelivery(delivery);
+      const isRepeat = seenAttempts !== undefined &&
+        (awaitsRedelivery(current, deliveryId) || redeliveryAfter(view, seenAttempts));
+      if (isRepeat) return view;
+      await once(actor, transaction, { name: "redelivery" }, async () => {
+        await this.#assertSendable(current.webhook, delivery);
+        assertRoom(current.lane.redeliveries, "redeliveries");
+        revise(transaction, current, {}, { kind: "redeliver", deliveryId });
+      });
+      return view;
+    });
+  }
+
+  /**
+   * Sends an event to a webhook once more, or for the first time if the webhook has passed it over
+   * and now wants it. One that is still waiting for its turn is left to that.
+   */
+  async resendEvent(actor: Actor, id: WebhookId, eventId: EventId): Promise<void> {
+    const { registry, catalog } = this.parts;
+    refuseReadOnly(actor);
+    const current = await registry.find(actor, id);
+    const event = await findEvent(this.parts, actor, eventId);
+    if (event.erased) {
+      throw new ApiError(409, "events.erased", "This event's data has been erased.");
+    }
+    const { webhook } = current;
+    const outcome = await outcomeAt(this.parts, current, event);
+    if (outcome === "waiting") return;
+    if (outcome !== "not_subscribed") {
+      return void await this.redeliver(actor, webhook.id, outcome.id);
+    }
+    if (!selects(webhook, event, await catalog.of(actor.orgId))) {
+      const message = "The webhook's events, channels, filter or access do not include this event.";
+      throw new ApiError(409, "webhooks.not_redeliverable", message);
+    }
+    const span = { after: event.position - 1, through: event.position };
+    await registry.change(actor, webhook.id, (current, transaction) => {
+      assertRoom(current.lane.replay?.spans ?? [], "replays");
+      revise(transaction, current, {}, { kind: "replay", span });
+    });
+  }
+
+  /** The lane goes through them a few at a time, so their number does not matter here. */
+  async redeliverFailed(actor: Actor, id: WebhookId, input: PeriodInput): Promise<RedeliveryView> {
+    const period = { since: input.since ?? null, until: input.until ?? null };
+    const { registry } = this.parts;
+    const counted = await registry.find(actor, id);
+    const redelivering = await countFailed(this.parts, counted, period);
+    const isEmpty = redelivering.deliveries === 0;
+    const asked = await registry.change(actor, counted.webhook.id, (current, transaction) => {
+      const { failedRedeliveries: waiting, lastDeliveryId } = current.lane;
+      const isAsked = waiting.some((each) =>
+        each.through === lastDeliveryId && isDeepStrictEqual(each.period, period)
+      );
+      if (isAsked || isEmpty) return current;
+      return once(actor, transaction, { name: "redelivery of failures" }, () => {
+        assertRoom(waiting, "redeliveries");
+        return revise(transaction, current, {}, { kind: "redeliver_failed", period });
+      });
+    });
+    const message = isEmpty ? "There is no failed delivery of that time to send again." : null;
+    return { ...await viewWithWaiting(this.parts, asked), redelivering, message };
+  }
+
+  /** Like `redeliverFailed`, and if any delivery of the period waits for a retry, all go now. */
+  async recover(actor: Actor, id: WebhookId, period: Period): Promise<void> {
+    const { since, until } = period;
+    const { id: webhookId } = await this.redeliverFailed(actor, id, {
+      since: since ?? undefined,
+      until: until ?? undefined,
+    });
+    const open = await readOpen(this.parts.store, [actor.orgId, webhookId]);
+    if (!open.some((each) => each.status === "retrying" && wasStoredIn(period, each))) return;
+    await this.parts.registry.change(
+      actor,
+      webhookId,
+      (current, transaction) => revise(transaction, current, {}, { kind: "retry_now" }),
+    );
+  }
+
+  skip(actor: Actor, id: WebhookId, deliveryId: DeliveryId): Promise<DeliveryView> {
+    return this.parts.registry.change(actor, id, async (current, transaction) => {
+      const delivery = await shownDelivery(this.parts, actor, current, deliveryId);
+      if (delivery.status === "skipped") return viewDelivery(delivery);
+      if (!isOpen(delivery)) {
+        const message = "This delivery has ended, so there is nothing to skip.";
+        throw new ApiError(409, "webhooks.not_blocking", message);
+      }
+      audit(this.parts, transaction, actor, {
+        action: "delivery.skipped",
+        target: delivery.id,
+        details: { webhook: current.webhook.id },
+      });
+      const skipping = revise(transaction, current, {}, { kind: "skip", deliveryId });
+      return viewDelivery(withPendingSkip(skipping, delivery));
+    });
+  }
+
+  /** What the lane has yet to reach goes out in its turn, and is no part of a replay. */
+  async #planReplay(
+    actor: Actor,
+    id: WebhookId,
+    { since, after, until }: ReplayInput,
+  ): Promise<{ webhookId: WebhookId; span: Span; events: number }> {
+    const { registry, eventLog } = this.parts;
+    const { webhook, lane } = await registry.find(actor, id);
+    const start = await readingStart(eventLog, actor.orgId, since, after);
+    const end = until === undefined ? lane : await eventLog.placeBeforeTime(actor.orgId, until);
+    const span = { after: start.position, through: Math.min(end.position, lane.position) };
+    const { count } = await countSelected(this.parts, webhook, span);
+    return { webhookId: webhook.id, span, events: count };
+  }
+
+  async #assertSendable(webhook: Webhook, delivery: DeliveryRecord): Promise<void> {
+    const { eventLog, catalog, clock } = this.parts;
+    const refuse = (message: string): Error =>
+      new ApiError(409, "webhooks.not_redeliverable", message);
+    if (isTest(delivery)) throw refuse("A test is not kept. Send a new one.");
+    const reader = new LogReader(eventLog, webhook.orgId);
+    const view = { webhook, types: await catalog.of(webhook.orgId), steadyNow: clock.now() };
+    const events = await Promise.all(membersOf(delivery).map(([at]) => reader.factsAt(view, at)));
+    const sendable = events.filter(({ obstacle }) => obstacle === null);
+    if (events.every(({ erased }) => erased)) throw refuse("This event's data has been erased.");
+    if (sendable.length === 0) throw refuse(OBSTACLES[events.at(-1)!.obstacle!]);
+    // The lane splits an open batch as needed.
+    const batch = new Batch<EventFacts>(webhook);
+    if (isOpen(delivery) || sendable.every((event) => batch.add(event))) return;
+    throw refuse(
+      "With the webhook's batch_size and payload as they are now, this batch does not fit " +
+        "one request. Replay its events instead.",
+    );
+  }
+}
+
+const OBSTACLES = {
+  expired: "This event has expired.",
+  damaged: "This event is damaged in the store.",
+  withheld: "The webhook's events, filter or access no longer include this event.",
+};
+
+function assertRoom(waiting: unknown[], what: "replays" | "redeliveries"): void {
+  if (waiting.length < MAX_WAITING_COMMANDS) return;
+  const message = `${waiting.length} ${what} are waiting. Let some go out first.`;
+  throw new ApiError(429, `webhooks.too_many_${what}`, message, { retryAfterSeconds: 5 });
+}

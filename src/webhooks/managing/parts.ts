@@ -1,0 +1,10 @@
+import type { Catalog } from "../../events/catalog/catalog.ts";
+import type { EventLog } from "../../events/log/event_log.ts";
+import type { Platform } from "../../platform/platform.ts";
+import type { Registry } from "./registry.ts";
+
+export interface WebhookParts extends Platform {
+  registry: Registry;
+  catalog: Catalog;
+  eventLog: EventLog;
+}

@@ -1,0 +1,43 @@
+// Which webhooks a caller finds, and how much of them.
+import type { Actor } from "../../access/actor.ts";
+import { atLeast, seesNoMore } from "../../access/grants.ts";
+import { canSee } from "../../events/visibility.ts";
+import type { EventLog } from "../../events/log/event_log.ts";
+import type { Catalog } from "../../events/catalog/catalog.ts";
+import { type DeliveryRecord, isTest, membersOf } from "../history/delivery.ts";
+import type { Webhook } from "../webhook.ts";
+
+/**
+ * Whether a portal's user is at a webhook whose secret can be read. Such a webhook counts as the
+ * customer's own, whoever made it.
+ */
+export function isLinkAtEndpoint(actor: Actor, webhook: Webhook): boolean {
+  return actor.portal !== undefined && webhook.isSecretReadable;
+}
+
+/** Every link finds an endpoint for own types, even one whose role is above the link's. */
+export function reaches(actor: Actor, webhook: Webhook): boolean {
+  const { access } = webhook;
+  const isLenient = isLinkAtEndpoint(actor, webhook) && webhook.ownTypesOnly &&
+    access.role !== "superadmin";
+  return seesNoMore(isLenient ? { ...access, role: "viewer" } : access, actor);
+}
+
+/** A delivery names its event's type, and its answers can repeat the data. */
+export async function showsDelivery(
+  { eventLog, catalog }: { eventLog: EventLog; catalog: Catalog },
+  actor: Actor,
+  webhook: Webhook,
+  delivery: DeliveryRecord,
+): Promise<boolean> {
+  if (!isLinkAtEndpoint(actor, webhook)) return true;
+  const types = await catalog.of(webhook.orgId);
+  if (isTest(delivery)) {
+    return atLeast(actor.role, types.definedRoles?.get(delivery.eventType!) ?? "viewer");
+  }
+  for (const [position] of membersOf(delivery)) {
+    const event = await eventLog.at(webhook.orgId, position);
+    if (event && !canSee(actor, event, types)) return false;
+  }
+  return true;
+}

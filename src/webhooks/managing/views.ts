@@ -1,0 +1,138 @@
+import { expiresAt, type Place, storedAt } from "../../events/event.ts";
+import type { EventLog } from "../../events/log/event_log.ts";
+import { isoTime, isoTimeOrNull } from "../../platform/clock.ts";
+import { countSelected, countWaiting } from "./counting.ts";
+import { lengthOf } from "../lanes/decision/obey.ts";
+import { isOutage, outstandingOf, statusOf } from "../lanes/decision/record.ts";
+import type { WebhookParts } from "./parts.ts";
+import type { WebhookWithLane } from "./registry.ts";
+import type { WebhookOutline, WebhookView } from "./schemas.ts";
+import { openEndpoint, type Span } from "../webhook.ts";
+
+/** As the API shows a webhook. */
+export async function viewWithWaiting(
+  parts: CountingParts,
+  found: WebhookWithLane,
+): Promise<WebhookView> {
+  const unread = await unreadOf(parts.eventLog, found);
+  const { spans, reached, head } = unread;
+  const [outline, { count, isExact }] = await Promise.all([
+    outlineOf(parts, found, unread),
+    countWaiting(parts, found, [...spans, { after: reached, through: head.position }]),
+  ]);
+  return { ...outline, events_waiting: count, events_waiting_exact: isExact };
+}
+
+/** For metrics and alerts, which look at every webhook and so count no events. */
+export async function outlineWebhook(
+  parts: Parts,
+  found: WebhookWithLane,
+): Promise<WebhookOutline> {
+  return outlineOf(parts, found, await unreadOf(parts.eventLog, found));
+}
+
+/** Whether an event that the webhook will really get, and is yet to, was stored before `time`. */
+export async function waitsFromBefore(
+  parts: CountingParts,
+  found: WebhookWithLane,
+  time: number,
+): Promise<boolean> {
+  const { webhook, lane } = found;
+  const { position } = await parts.eventLog.placeBeforeTime(webhook.orgId, time);
+  if (outstandingOf(lane).oldestPosition <= position) return true;
+  const { spans, reached } = await unreadOf(parts.eventLog, found);
+  for (const span of [...spans, { after: reached, through: position }]) {
+    const through = Math.min(span.through, position);
+    if (through <= span.after) continue;
+    const tally = await countSelected(parts, webhook, { after: span.after, through }, 0);
+    // A count that stopped early cannot rule it out.
+    if (tally.count > 0 || tally.through < through) return true;
+  }
+  return false;
+}
+
+type Parts = Pick<WebhookParts, "sealer" | "eventLog" | "clock">;
+export type CountingParts = Parts & Pick<WebhookParts, "store" | "catalog">;
+
+/** What a lane has yet to read: the spans of its replays, and the log from `reached` to `head`. */
+interface Unread {
+  spans: Span[];
+  reached: number;
+  head: Place;
+  /** Positions that expired before the lane reached them, and that it has not yet counted. */
+  lost: number;
+  /** The last event that has expired. */
+  gone: Place;
+}
+
+async function unreadOf(
+  eventLog: EventLog,
+  { webhook: { orgId }, lane }: WebhookWithLane,
+): Promise<Unread> {
+  const [head, gone] = await Promise.all([eventLog.head(orgId), eventLog.goneThrough(orgId)]);
+  // A stopped lane does not read the log, so what has expired meanwhile is counted here.
+  const lost = Math.max(0, gone.position - lane.position);
+  const spans = (lane.replay?.spans ?? []).filter(({ through }) => through > gone.position)
+    .map(({ after, through }) => ({ after: Math.max(after, gone.position), through }));
+  return { spans, reached: lane.position + lost, head, lost, gone };
+}
+
+async function outlineOf(
+  { sealer, eventLog, clock }: Parts,
+  { webhook, lane }: WebhookWithLane,
+  { spans, reached, head, lost, gone }: Unread,
+): Promise<WebhookOutline> {
+  const { id, orgId, access } = webhook;
+  const toReplay = lengthOf(spans);
+  const { count: numbered, oldestPosition, replayed } = outstandingOf(lane);
+  const first = Math.min(oldestPosition, (spans[0]?.after ?? reached) + 1);
+  const oldest = first <= head.position ? await eventLog.entry(orgId, first) : null;
+  const { url, headers, secrets } = openEndpoint(sealer, webhook);
+  const overlapEnd = Math.max(...secrets.map(({ until }) => until ?? 0));
+  const status = statusOf(webhook, lane);
+  return {
+    id,
+    uid: webhook.uid,
+    imported_id: webhook.importedId,
+    org_id: orgId,
+    url,
+    description: webhook.description,
+    metadata: webhook.metadata,
+    events: webhook.events,
+    own_types_only: webhook.ownTypesOnly,
+    channels: webhook.channels,
+    payload: webhook.payload,
+    svix_headers: webhook.svixHeaders,
+    batch_size: webhook.batchSize,
+    max_per_second: webhook.maxPerSecond,
+    order: webhook.order,
+    concurrency: webhook.concurrency,
+    timeout_seconds: webhook.timeoutSeconds,
+    skip_after: webhook.skipAfter,
+    redirect_is_success: webhook.redirectIsSuccess,
+    header_names: headers.map(([name]) => name),
+    filter: webhook.filter,
+    access: {
+      role: access.role,
+      data_profile: access.dataProfile,
+      collections: access.collections,
+    },
+    status,
+    status_reason: webhook.status === "active" ? lane.halt?.reason ?? null : "manual",
+    consecutive_failures: lane.failures,
+    failing_since: isoTimeOrNull(lane.failingSince),
+    probing: status === "active" && webhook.order !== "strict" && isOutage(lane),
+    replay: lane.replay && toReplay + replayed > 0
+      ? { done: Math.max(0, lane.replay.total - toReplay - replayed), total: lane.replay.total }
+      : null,
+    events_behind: Math.max(0, head.position - reached) + toReplay + numbered,
+    oldest_waiting_at: oldest && isoTime(storedAt(oldest)),
+    missed_events: lane.missed + lost,
+    last_missed_at: isoTimeOrNull(lost > 0 ? expiresAt(gone) : lane.missedAt),
+    previous_secret_expires_at: overlapEnd > clock.now() ? isoTime(overlapEnd) : null,
+    next_attempt_at: status === "active" ? isoTimeOrNull(lane.nextAttemptAt) : null,
+    blocking_delivery_id: lane.blocker,
+    created_at: isoTime(webhook.createdAt),
+    updated_at: isoTime(webhook.updatedAt),
+  };
+}

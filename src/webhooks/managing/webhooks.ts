@@ -1,0 +1,312 @@
+import { type Actor, refuseReadOnly } from "../../access/actor.ts";
+import { audit } from "../../access/audit/record.ts";
+import { once, transactOnce } from "../../access/idempotency/steps.ts";
+import { typesShownTo } from "../../events/visibility.ts";
+import { HOUR, isoTime } from "../../platform/clock.ts";
+import { ApiError, forbidden } from "../../platform/errors.ts";
+import { assertUnchanged, etagOf, type Tagged } from "../../platform/http/entity_tags.ts";
+import { type Page, type PageQuery, toPage } from "../../platform/http/paging.ts";
+import { validate } from "../../platform/http/validation.ts";
+import type { WebhookId } from "../../platform/ids.ts";
+import { type CustomHeaders, reviseHeaders } from "../../platform/outbound/custom_headers.ts";
+import { aboutWebhook, webhookUpdate } from "./audit.ts";
+import {
+  applyChange,
+  assertFitsRow,
+  checkUrl,
+  type SaveOptions,
+  selectionAfter,
+  settingsAfter,
+} from "./change.ts";
+import { deliveryExpiry, EVERY_DELIVERY } from "../history/records.ts";
+import { NEW_RECORD } from "../lanes/decision/record.ts";
+import { toStored } from "../lanes/storage.ts";
+import { keepPastSettings } from "../history/past_settings.ts";
+import { assertNamesFree } from "./names.ts";
+import {
+  assertNoSvixHeader,
+  openAfter,
+  patched,
+  showHeaders,
+  type ShownHeaders,
+} from "./open_headers.ts";
+import type { WebhookParts } from "./parts.ts";
+import { found, revise, type WebhookWithLane } from "./registry.ts";
+import {
+  type NewWebhookView,
+  type RotationView,
+  type SavedWebhookView,
+  type WebhookChange,
+  webhookChange,
+  type WebhookInput,
+  type WebhookView,
+} from "./schemas.ts";
+import { matchedTypes } from "../selection.ts";
+import { generateSecret, rotate } from "../sending/signing.ts";
+import { viewWithWaiting } from "./views.ts";
+import {
+  AT_ONCE,
+  countKey,
+  DEFAULT_SETTINGS,
+  laneAgenda,
+  laneKey,
+  openEndpoint,
+  type Status,
+  TROUBLED_PREFIX,
+  type Webhook,
+  webhookKey,
+} from "../webhook.ts";
+
+export const MAX_WEBHOOKS = 20;
+export interface CreateOptions extends SaveOptions {
+  status?: Status;
+  importedId?: string;
+}
+
+/** Creating, reading, changing and deleting webhooks. */
+export class Webhooks {
+  constructor(private readonly parts: WebhookParts) {}
+
+  async create(
+    actor: Actor,
+    input: WebhookInput,
+    options: CreateOptions = {},
+  ): Promise<NewWebhookView> {
+    const { registry, store, sealer, clock, eventLog } = this.parts;
+    refuseReadOnly(actor);
+    const { orgId, dataProfile, collections } = actor;
+    const url = await checkUrl(this.parts, actor, input.url);
+    const selection = await selectionAfter(this.parts, actor, input, options, {
+      channels: null,
+      ownTypesOnly: false,
+      events: [],
+      filter: { collections: [], tags: [] },
+      // A portal offers no choice of role, so its webhooks get all that it shows.
+      access: { role: actor.portal ? actor.role : "viewer", dataProfile, collections },
+    });
+    const id = this.parts.newId("wh");
+    const secret = input.secret ?? generateSecret();
+    const { isOpen = false, status = "active", importedId = null } = options;
+    const headers = reviseHeaders([], input.headers, false);
+    if (input.svix_headers) assertNoSvixHeader(headers);
+    const created = await transactOnce(store, actor, { name: "webhook" }, async (transaction) => {
+      const count = await transaction.read<number>(countKey(orgId)) ?? 0;
+      const { position } = await eventLog.head(orgId);
+      // A server hears nothing of a webhook that a command makes, so the first event must wake it.
+      const lane = { ...NEW_RECORD, position, takesEvents: status === "active" };
+      transaction.set(countKey(orgId), count + 1).set(laneKey(orgId, id), toStored(lane));
+      const now = clock.now();
+      const webhook: Webhook = {
+        ...selection,
+        ...settingsAfter(input, DEFAULT_SETTINGS),
+        id,
+        orgId,
+        endpoint: sealer.sealJson({ url, headers, secrets: [{ text: secret, until: null }] }, id),
+        importedId,
+        isSecretReadable: isOpen || actor.portal !== undefined,
+        openHeaders: openAfter([], input.headers, isOpen),
+        status,
+        ...status === "disabled" && options.missesWhileDisabled && { disabledAfter: lane.position },
+        createdAt: now,
+        updatedAt: now,
+        revision: 0,
+        requests: [],
+      };
+      // First, so that a repeated import learns that it is one even when the organisation is full.
+      await assertNamesFree(store, webhook);
+      assertRoomForWebhook(count);
+      assertFitsRow(webhook);
+      audit(this.parts, transaction, actor, {
+        action: "webhook.created",
+        ...aboutWebhook(webhook),
+      });
+      return { saved: revise(transaction, found(webhook, lane), {}), secret };
+    });
+    registry.changed.emit([orgId, created.saved.webhook.id]);
+    return { ...await this.#viewSaved(actor, created.saved), secret: created.secret };
+  }
+
+  async list(actor: Actor): Promise<WebhookView[]> {
+    const all = await this.parts.registry.list(actor);
+    return Promise.all(all.map((each) => viewWithWaiting(this.parts, each)));
+  }
+
+  /** `after` is a webhook's id, which need not exist any more. */
+  async page(
+    actor: Actor,
+    { after, limit }: PageQuery,
+    order: "oldest first" | "newest first" = "oldest first",
+  ): Promise<Page<WebhookView>> {
+    const all = await this.parts.registry.list(actor);
+    const following = order === "oldest first"
+      ? all.filter(({ webhook }) => !after || webhook.id > after)
+      : all.filter(({ webhook }) => !after || webhook.id < after).reverse();
+    const page = toPage(following, limit, ({ webhook }) => webhook.id);
+    const views = page.data.map((each) => viewWithWaiting(this.parts, each));
+    return { ...page, data: await Promise.all(views) };
+  }
+
+  async get(actor: Actor, id: WebhookId): Promise<Tagged<WebhookView>> {
+    const current = await this.parts.registry.find(actor, id);
+    return { ...await viewWithWaiting(this.parts, current), etag: this.#etagOf(current.webhook) };
+  }
+
+  async update(
+    actor: Actor,
+    name: string,
+    change: WebhookChange,
+    ifMatch: string | null = null,
+    options: SaveOptions = {},
+  ): Promise<Tagged<SavedWebhookView>> {
+    const updated = await this.parts.registry.change(actor, name, (current, transaction) => {
+      assertUnchanged(ifMatch, this.#etagOf(current.webhook), "this webhook");
+      return applyChange(this.parts, actor, current, transaction, change, options);
+    });
+    return { ...await this.#viewSaved(actor, updated), etag: this.#etagOf(updated.webhook) };
+  }
+
+  /** Values are given only for open headers, and never to a read-only link. */
+  async headersOf(actor: Actor, name: string): Promise<ShownHeaders> {
+    const { webhook } = await this.parts.registry.find(actor, name);
+    const { headers } = openEndpoint(this.parts.sealer, webhook);
+    return showHeaders(headers, actor.portal?.readOnly ? [] : webhook.openHeaders);
+  }
+
+  /** The headers given are open. */
+  replaceHeaders(actor: Actor, name: string, headers: Record<string, string>): Promise<void> {
+    return this.#saveHeaders(actor, name, () => headers);
+  }
+
+  /** The headers given are open, null removes one, and the rest stay as they are. */
+  patchHeaders(actor: Actor, name: string, patch: Record<string, string | null>): Promise<void> {
+    return this.#saveHeaders(actor, name, (saved) => patched(saved, patch));
+  }
+
+  async resume(actor: Actor, id: WebhookId): Promise<WebhookView> {
+    const resumed = await this.parts.registry.change(
+      actor,
+      id,
+      (current, transaction) => {
+        const updatedAt = this.parts.clock.now();
+        const change = { status: "active", disabledAfter: undefined, updatedAt } as const;
+        const revised = revise(transaction, current, change, { kind: "resume" });
+        audit(this.parts, transaction, actor, webhookUpdate(this.parts.sealer, current, revised));
+        return revised;
+      },
+    );
+    return viewWithWaiting(this.parts, resumed);
+  }
+
+  /** Only a webhook that was made open, or in a portal, gives its secret again. */
+  async secretOf(actor: Actor, name: string): Promise<string> {
+    refuseReadOnly(actor);
+    const { webhook } = await this.parts.registry.find(actor, name);
+    if (webhook.isSecretReadable) return openEndpoint(this.parts.sealer, webhook).secrets[0]!.text;
+    throw forbidden("This webhook's secret is shown only once. Rotate it to get a new one.");
+  }
+
+  rotateSecret(
+    actor: Actor,
+    name: string,
+    overlapHours: number,
+    given?: string | null,
+  ): Promise<RotationView> {
+    const { registry, sealer, clock } = this.parts;
+    return registry.change(
+      actor,
+      name,
+      (current, transaction) =>
+        once(actor, transaction, { name: "rotation" }, () => {
+          const { id } = current.webhook;
+          const secret = given ?? generateSecret();
+          const now = clock.now();
+          const overlapEnd = now + Math.round(overlapHours * HOUR);
+          const endpoint = openEndpoint(sealer, current.webhook);
+          const secrets = rotate(endpoint.secrets, secret, overlapEnd, now);
+          const revised = revise(transaction, current, {
+            endpoint: sealer.sealJson({ ...endpoint, secrets }, id),
+            updatedAt: now,
+          });
+          keepPastSettings(this.parts, transaction, current.webhook, revised.webhook);
+          audit(this.parts, transaction, actor, {
+            action: "webhook.secret_rotated",
+            ...aboutWebhook(current.webhook),
+            details: { overlap_hours: overlapHours },
+          });
+          return { id, secret, previous_secret_expires_at: isoTime(overlapEnd) };
+        }),
+    );
+  }
+
+  delete(actor: Actor, name: string): Promise<void> {
+    const { orgId } = actor;
+    return this.parts.registry.change(
+      actor,
+      name,
+      async ({ webhook, lane }, transaction) => {
+        const { id } = webhook;
+        audit(this.parts, transaction, actor, {
+          action: "webhook.deleted",
+          ...aboutWebhook(webhook),
+        });
+        const count = await transaction.read<number>(countKey(orgId)) ?? 1;
+        transaction.set(countKey(orgId), count - 1);
+        transaction.delete(webhookKey(orgId, id)).delete(laneKey(orgId, id)).delete([
+          ...TROUBLED_PREFIX,
+          orgId,
+          id,
+        ]);
+        // Should the lane move its entry meanwhile, the sweep removes that one.
+        laneAgenda.move(transaction, lane.dueAt, null, [orgId, id]);
+        laneAgenda.remove(transaction, AT_ONCE, [orgId, id]);
+        deliveryExpiry.add(transaction, this.parts.clockWatch.steady.now(), [
+          orgId,
+          id,
+          EVERY_DELIVERY,
+        ]);
+      },
+    );
+  }
+
+  async #saveHeaders(
+    actor: Actor,
+    name: string,
+    headersAfter: (saved: CustomHeaders) => Record<string, string>,
+  ): Promise<void> {
+    await this.parts.registry.change(actor, name, (current, transaction) => {
+      const { headers } = openEndpoint(this.parts.sealer, current.webhook);
+      const change = validate(webhookChange, { headers: headersAfter(headers) });
+      return applyChange(this.parts, actor, current, transaction, change, { isOpen: true });
+    });
+  }
+
+  /**
+   * Progress, the status and the signing secret are left out: each changes by itself or by its own
+   * button, and a save of the settings does not undo it.
+   */
+  #etagOf(webhook: Webhook): string {
+    const { sealer } = this.parts;
+    const { id, events, filter, access, channels, ownTypesOnly } = webhook;
+    const { url, headers } = openEndpoint(sealer, webhook);
+    return etagOf([
+      sealer.keyedHash(id, url, headers),
+      [events, filter.collections, filter.tags, channels, ownTypesOnly],
+      [access.role, access.dataProfile, access.collections],
+      settingsAfter({}, webhook),
+    ]);
+  }
+
+  async #viewSaved(actor: Actor, saved: WebhookWithLane): Promise<SavedWebhookView> {
+    const { webhook } = saved;
+    const types = typesShownTo(actor, await this.parts.catalog.of(webhook.orgId));
+    const { visible, hidden } = matchedTypes(webhook, types);
+    const view = await viewWithWaiting(this.parts, saved);
+    return { ...view, event_types: visible, hidden_event_types: hidden };
+  }
+}
+
+export function assertRoomForWebhook(count: number): void {
+  if (count < MAX_WEBHOOKS) return;
+  const message = `An organisation has at most ${MAX_WEBHOOKS} webhooks. Delete one first.`;
+  throw new ApiError(409, "webhooks.limit_reached", message);
+}

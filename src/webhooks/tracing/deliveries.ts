@@ -1,0 +1,125 @@
+import type { Actor } from "../../access/actor.ts";
+import { notFound } from "../../platform/errors.ts";
+import type { Page } from "../../platform/http/paging.ts";
+import type { DeliveryId, EventId, WebhookId } from "../../platform/ids.ts";
+import { type Count, countFailed } from "../managing/counting.ts";
+import type { DeliveryRecord } from "../history/delivery.ts";
+import { findDelivery, pageOfDeliveries } from "./delivery_list.ts";
+import { type DeliveryTrace, traceDelivery } from "./delivery_trace.ts";
+import { deliveriesOfEvent } from "./event_deliveries.ts";
+import { readOpen } from "../history/records.ts";
+import type { OpenDelivery } from "../lanes/decision/state.ts";
+import type { WebhookParts } from "../managing/parts.ts";
+import { showsDelivery } from "../managing/reach.ts";
+import type { WebhookWithLane } from "../managing/registry.ts";
+import type {
+  DeliveriesQuery,
+  DeliveryDetail,
+  DeliveryView,
+  EventDeliveryView,
+} from "../managing/schemas.ts";
+import { rebuildRequest } from "./sent_request.ts";
+import { type Statistics, statisticsOf } from "./statistics.ts";
+import { viewDelivery } from "./delivery_view.ts";
+import { type Period, refOf, type Webhook } from "../webhook.ts";
+
+const MAX_GIVEN_UP_COUNTED = 200;
+
+/** Reads a webhook's deliveries for its owner. */
+export class Deliveries {
+  constructor(private readonly parts: WebhookParts) {}
+
+  async list(actor: Actor, id: WebhookId, query: DeliveriesQuery): Promise<Page<DeliveryView>> {
+    const current = await this.parts.registry.find(actor, id);
+    const page = await pageOfDeliveries(this.parts, current, query);
+    const shown = await Promise.all(
+      page.data.map((each) => showsDelivery(this.parts, actor, current.webhook, each)),
+    );
+    return { ...page, data: page.data.filter((_, index) => shown[index]).map(viewDelivery) };
+  }
+
+  async get(actor: Actor, id: WebhookId, deliveryId: DeliveryId): Promise<DeliveryDetail> {
+    const { webhook, delivery } = await this.#withWebhook(actor, id, deliveryId);
+    const request = await rebuildRequest(this.parts, actor, webhook, delivery);
+    return { ...viewDelivery(delivery), ...request };
+  }
+
+  /** Like `get`, with the request of every attempt and the events that the delivery carries. */
+  async trace(actor: Actor, id: WebhookId, deliveryId: DeliveryId): Promise<DeliveryTrace> {
+    const { webhook, delivery } = await this.#withWebhook(actor, id, deliveryId);
+    return traceDelivery(this.parts, actor, webhook, delivery);
+  }
+
+  /** A delivery, and whether a redelivery of it has been asked for and has not ended. */
+  async progress(
+    actor: Actor,
+    id: WebhookId,
+    deliveryId: DeliveryId,
+  ): Promise<{ delivery: DeliveryView; awaitsRedelivery: boolean }> {
+    const current = await this.parts.registry.find(actor, id);
+    const delivery = viewDelivery(await shownDelivery(this.parts, actor, current, deliveryId));
+    return { delivery, awaitsRedelivery: awaitsRedelivery(current, deliveryId) };
+  }
+
+  /** The events that were given up, and that `redeliverFailed` would send. */
+  async countGivenUp(actor: Actor, id: WebhookId): Promise<Count> {
+    const current = await this.parts.registry.find(actor, id);
+    const always = { since: null, until: null };
+    const { events } = await countFailed(this.parts, current, always, MAX_GIVEN_UP_COUNTED);
+    return { count: events, isExact: events < MAX_GIVEN_UP_COUNTED };
+  }
+
+  /** Whether the lane is still at what `redeliverFailed` asked for. */
+  async isRedeliveringFailed(actor: Actor, id: WebhookId): Promise<boolean> {
+    const { webhook, lane } = await this.parts.registry.find(actor, id);
+    if (lane.failedRedeliveries.length > 0) return true;
+    const open = await readOpen<OpenDelivery>(this.parts.store, refOf(webhook));
+    return open.some(({ reopened }) => reopened);
+  }
+
+  ofEvent(actor: Actor, eventId: EventId): Promise<EventDeliveryView[]> {
+    return deliveriesOfEvent(this.parts, actor, eventId);
+  }
+
+  async statistics(actor: Actor, id: WebhookId, period: Period): Promise<Statistics> {
+    return statisticsOf(this.parts, await this.parts.registry.find(actor, id), period);
+  }
+
+  async #withWebhook(
+    actor: Actor,
+    id: WebhookId,
+    deliveryId: DeliveryId,
+  ): Promise<{ webhook: Webhook; delivery: DeliveryRecord }> {
+    const { registry } = this.parts;
+    const first = await registry.find(actor, id);
+    const delivery = await shownDelivery(this.parts, actor, first, deliveryId);
+    // Read after the delivery, so that it is no older than the settings of its latest attempt.
+    const { webhook } = await registry.find(actor, first.webhook.id);
+    return { webhook, delivery };
+  }
+}
+
+/** Throws unless there is such a delivery and the actor may see it. */
+export async function shownDelivery(
+  parts: WebhookParts,
+  actor: Actor,
+  current: WebhookWithLane,
+  id: DeliveryId,
+): Promise<DeliveryRecord> {
+  const delivery = await findDelivery(parts, current, id);
+  if (delivery && await showsDelivery(parts, actor, current.webhook, delivery)) return delivery;
+  throw notFound("delivery");
+}
+
+export function awaitsRedelivery({ lane }: WebhookWithLane, id: DeliveryId): boolean {
+  return lane.redeliveries.some(({ deliveryId }) => deliveryId === id);
+}
+
+/** The latest attempt by hand among those that followed the first `seen`. */
+export function redeliveryAfter(
+  { attempts, attempt_count }: DeliveryView,
+  seen: number,
+): DeliveryView["attempts"][number] | undefined {
+  const later = attempt_count > seen ? attempts.slice(seen - attempt_count) : [];
+  return later.findLast(({ redelivery }) => redelivery);
+}

@@ -1,0 +1,36 @@
+import type { OrgRecords } from "../../access/org_deletion.ts";
+import { Transaction } from "../../platform/store/transaction.ts";
+import type { Registry } from "../managing/registry.ts";
+import { webhooksPrefix } from "../webhook.ts";
+
+/** An organisation's webhooks, lanes and deliveries. */
+export function webhookRecords(registry: Registry): OrgRecords {
+  return {
+    /** A lane checks its webhook in the commit before each send, on whichever node it runs. */
+    async close(orgId, { store }): Promise<void> {
+      for await (const { key } of store.scan(webhooksPrefix(orgId))) {
+        await store.commit(new Transaction().delete(key));
+        registry.changed.emit([orgId, key.at(-1) as string]);
+      }
+    },
+    keys: [
+      ["lane"],
+      ["operator_notice"],
+      ["operator_outbox"],
+      ["webhook_count"],
+      ["webhook_troubled"],
+      ["webhook_past"],
+      ["lane_queue"],
+      ["delivery"],
+      ["delivery_attempt"],
+      ["delivery_by_status"],
+      ["delivery_run"],
+      ["delivery_given_up"],
+      ["event_erasure"],
+      ["daily", "deliveries"],
+      ["daily", "failed_attempts"],
+      ["temporary", "operator_recent"],
+    ],
+    indexes: [["lane_due"], ["delivery_expiry"], ["webhook_past_expiry"]],
+  };
+}
