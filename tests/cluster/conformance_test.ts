@@ -96,6 +96,8 @@ const RULES: Record<string, (a: Store, b: Store, faults: Faults) => Promise<void
     assert.deepEqual(await list({ from: justAfter([1]), limit: 2 }), [2, 3]);
     assert.deepEqual(await list({ before: [4], reverse: true, limit: 2 }), [3, 2]);
     assert.deepEqual(await list({ from: [2], before: [2] }), []);
+    const together = [{ reverse: true }, { from: [5] }, { limit: 1 }, { from: [3], limit: 5000 }];
+    assert.deepEqual(await Promise.all(together.map(list)), [[4, 3, 2, 1, 0], [], [0], [3, 4]]);
   },
 
   async "values come back as they were, in the order asked"(a, b) {

@@ -6,17 +6,20 @@ import type { Key } from "../transaction.ts";
 import { DatabaseClock } from "./database_clock.ts";
 import { fileTable } from "./file_table.ts";
 import { PostgresHints } from "./hint_channel.ts";
-import { joinReads } from "./joined_reads.ts";
+import { joinCalls } from "./joined_calls.ts";
 import { connect, disconnect, Pool } from "./pool.ts";
 import { explainStart, prepareSchema } from "./schema.ts";
 import { readSnapshot } from "./snapshot.ts";
-import { commitStatement, listStatement, readStatement } from "./statements.ts";
+import { commitStatement, type Listing, listStatement, readStatement } from "./statements.ts";
 
-/** PostgreSQL as one table of ordered keys. Each call is one statement and one round trip. */
+const ROWS_PER_JOINED_LISTING = 1000;
+
+/** PostgreSQL as one table of ordered keys. Each call takes one statement and one round trip. */
 export class PostgresDatabase implements Database {
   readonly traits = POSTGRES;
-  readonly read = joinReads((keys) => this.pool.run(readStatement(keys)));
+  readonly read: Database["read"];
   readonly files: FileStore;
+  readonly #list: (listings: Listing[]) => Promise<Entry<unknown>[][]>;
 
   private constructor(
     private readonly url: string,
@@ -27,6 +30,13 @@ export class PostgresDatabase implements Database {
     private readonly filePool: Pool,
   ) {
     this.files = fileTable(filePool);
+    this.read = joinCalls(clock, (keys) => pool.run(readStatement(keys)), POSTGRES.keysPerRead);
+    this.#list = joinCalls(
+      clock,
+      (listings: readonly Listing[]) => pool.run(listStatement(listings)),
+      ROWS_PER_JOINED_LISTING,
+      ({ limit }) => limit,
+    );
   }
 
   static async open(url: string, local: Clock): Promise<PostgresDatabase> {
@@ -43,8 +53,8 @@ export class PostgresDatabase implements Database {
     }
   }
 
-  list(prefix: Key, range: Range): Promise<Entry<unknown>[]> {
-    return this.pool.run(listStatement(prefix, range));
+  async list(prefix: Key, range: Range): Promise<Entry<unknown>[]> {
+    return (await this.#list([{ prefix, ...range }]))[0]!;
   }
 
   commit(commit: Commit): Promise<CommitResult> {

@@ -15,7 +15,9 @@ export async function readSnapshot(
   await sql.begin("isolation level repeatable read read only", async (transaction) => {
     let from: Key | undefined;
     while (true) {
-      const page = await listStatement([], { limit: PAGE_ROWS, from })(transaction);
+      const [page = []] = await listStatement([{ prefix: [], limit: PAGE_ROWS, from }])(
+        transaction,
+      );
       await take(page);
       if (page.length < PAGE_ROWS) return;
       from = justAfter(page.at(-1)!.key);

@@ -19,6 +19,7 @@ const MAX_MUTATIONS = 1000;
 const MAX_CHECKS = 100;
 
 // Types' numbers in PostgreSQL's catalogue, for arrays that may be empty.
+const BOOLEAN_ARRAY = 1000;
 const BYTEA_ARRAY = 1001;
 const BIGINT_ARRAY = 1016;
 const NUMERIC_ARRAY = 1231;
@@ -35,21 +36,36 @@ export function readStatement(keys: readonly Key[]): Statement<Entry<unknown>[]>
   };
 }
 
-export function listStatement(
-  prefix: Key,
-  { limit, reverse = false, from, before }: Range,
-): Statement<Entry<unknown>[]> {
-  const bound = (parts: Key | undefined, otherwise: number): Buffer =>
-    parts
-      ? encodeKey([...prefix, ...parts])
-      : Buffer.concat([encodeKey(prefix), Uint8Array.of(otherwise)]);
-  const [low, high] = [bound(from, 0x00), bound(before, 0xff)];
-  const most = BigInt(Math.min(limit, Number.MAX_SAFE_INTEGER));
+export interface Listing extends Range {
+  prefix: Key;
+}
+
+/** Answers with the rows of each listing. */
+export function listStatement(listings: readonly Listing[]): Statement<Entry<unknown>[][]> {
+  const lows = listings.map(({ prefix, from }) => boundOf(prefix, from, 0x00));
+  const highs = listings.map(({ prefix, before }) => boundOf(prefix, before, 0xff));
+  const limits = listings.map(({ limit }) => String(Math.min(limit, Number.MAX_SAFE_INTEGER)));
+  const reversed = listings.map(({ reverse = false }) => reverse);
   return async (sql) => {
-    const rows = await sql`SELECT * FROM postern_list(${low}, ${high}, ${most}, ${reverse})`
-      .values();
-    return (rows as unknown as Row[]).map((row) => toEntry(decodeKey(row[0]), row));
+    const rows = await sql`SELECT listing::integer, place::integer, key, version, counter, value
+      FROM unnest(
+        ${sql.typed(lows, BYTEA_ARRAY)}, ${sql.typed(highs, BYTEA_ARRAY)},
+        ${sql.typed(limits, BIGINT_ARRAY)}, ${sql.typed(reversed, BOOLEAN_ARRAY)}
+      ) WITH ORDINALITY AS l (low, high, most, backwards, listing),
+      postern_list(low, high, most, backwards)
+        WITH ORDINALITY AS r (key, version, counter, value, place)`.values();
+    const lists = listings.map((): Entry<unknown>[] => []);
+    for (const [listing, place, ...row] of rows as unknown as [number, number, ...Row][]) {
+      lists[listing - 1]![place - 1] = toEntry(decodeKey(row[0]), row);
+    }
+    return lists;
   };
+}
+
+function boundOf(prefix: Key, parts: Key | undefined, otherwise: number): Buffer {
+  return parts
+    ? encodeKey([...prefix, ...parts])
+    : Buffer.concat([encodeKey(prefix), Uint8Array.of(otherwise)]);
 }
 
 export function commitStatement({ checks, writes, sums, token }: Commit): Statement<CommitResult> {
