@@ -7,7 +7,6 @@ import type { Timeline } from "./timeline.ts";
 
 type ReadByLanes =
   | "head"
-  | "signalledHead"
   | "goneThrough"
   | "after"
   | "entry"
@@ -58,10 +57,6 @@ export class MemoryLog implements Pick<EventLog, ReadByLanes> {
 
   head(): Promise<Place> {
     return Promise.resolve(this.#placeAt(this.length));
-  }
-
-  signalledHead(): Promise<Place> {
-    return this.head();
   }
 
   goneThrough(): Promise<Place> {

@@ -40,6 +40,8 @@ type Read = Awaited<ReturnType<typeof readInputs>> & Pick<Input, "announced">;
  */
 export class Process {
   readonly #leases: Leases;
+  /** Among several nodes, it may believe so and still miss hints. */
+  readonly #hearsOfChanges: boolean;
   readonly #log: EventLog;
   readonly #reader: LogReader;
   readonly #inFlight = new Map<Send, Outcome | null>();
@@ -59,6 +61,7 @@ export class Process {
   constructor(private readonly stage: Stage, private readonly name: number) {
     const alone = stage.setup.nodes === 1;
     this.#leases = new Leases(stage.clock, alone);
+    this.#hearsOfChanges = alone || stage.dice.chance(0.5);
     // It has every method that lanes call.
     this.#log = stage.log as unknown as EventLog;
     this.#reader = new LogReader(this.#log, REF[0]);
@@ -71,6 +74,11 @@ export class Process {
   }
 
   wakeForEvents(): void {
+    this.#reader.noteHead(this.stage.log.length);
+    this.#wakeIfRoom();
+  }
+
+  #wakeIfRoom(): void {
     if (this.#isRunning) return void (this.#hasNews = true);
     if (this.#known !== null) {
       const { rows: { webhook }, state: { record } } = this.#known;
@@ -128,6 +136,7 @@ export class Process {
   async #read(): Promise<void> {
     const { store, clock, steps } = this.stage;
     this.#hasNews = false;
+    if (this.#mustRead || !this.#hearsOfChanges) this.#reader.noteHead(null);
     if (this.#mustRead) {
       this.#mustRead = false;
       const rows = (await readRows(store, REF))!;
@@ -300,7 +309,7 @@ export class Process {
     if (this.#inFlight.size === 0 && record.lease === null) {
       this.#reader.forget();
       if (record.hasRows && !setup.isLarge) this.#giveWay();
-      this.#mustRead ||= !this.#leases.alone;
+      this.#mustRead ||= !this.#hearsOfChanges;
     }
     this.#rest(wakeAt);
   }
@@ -318,7 +327,7 @@ export class Process {
     } else if (until !== null) {
       this.#cancelAlarm = this.#after(until - this.stage.clock.now(), () => this.#run());
     }
-    if (this.#hasNews) this.wakeForEvents();
+    if (this.#hasNews) this.#wakeIfRoom();
   }
 
   #giveWay(): void {

@@ -11,11 +11,13 @@ const SILENCE = 3 * BEAT;
 /** Keeps a message under PostgreSQL's 8,000 bytes. */
 const HINTS_PER_MESSAGE = 100;
 
+type Hint = [topic: string, id: string, detail?: string];
+
 const messageSchema = z.object({
   node: z.string(),
   /** Whether it hears hints, and takes its share of the work. */
   takesWork: z.boolean(),
-  /** Each is a topic, a space and an id. */
+  /** Each is a topic, an id and perhaps a detail, with spaces between. */
   hints: z.array(z.string()),
 });
 
@@ -28,10 +30,11 @@ export class Peers {
   /** A node has come or gone, so work has changed hands. */
   readonly changed = new Signal();
   readonly #node = crypto.randomUUID();
-  readonly #hint = new Signal<[topic: string, id: string]>();
+  readonly #hint = new Signal<Hint>();
   /** When each was last heard, in elapsed time. */
   readonly #others = new Map<string, number>();
-  readonly #unsent = new Set<string>();
+  /** By topic and id, since a later hint replaces an earlier one. */
+  readonly #unsent = new Map<string, Hint>();
   #state: "apart" | "listening" | "polling" = "apart";
   #heardSelfAt = -Infinity;
   #listenedAt = 0;
@@ -68,14 +71,14 @@ export class Peers {
     return this.#state === "listening" && this.clock.elapsed() - this.#heardSelfAt < SILENCE;
   }
 
-  tell(topic: string, id: string): void {
+  tell(...hint: Hint): void {
     if (this.#others.size === 0 && this.#state !== "polling") return;
-    this.#unsent.add(`${topic} ${id}`);
+    this.#unsent.set(`${hint[0]} ${hint[1]}`, hint);
     this.#send();
   }
 
-  on(topic: string, listener: (id: string) => void): void {
-    this.#hint.on(([heard, id]) => heard === topic && listener(id));
+  on(topic: string, listener: (id: string, detail?: string) => void): void {
+    this.#hint.on(([heard, id, detail]) => heard === topic && listener(id, detail));
   }
 
   /** Each node draws a lot for the name, so one that comes or goes moves only its own share. */
@@ -117,7 +120,7 @@ export class Peers {
     if (node === this.#node) return void (this.#heardSelfAt = this.clock.elapsed());
     if (takesWork) this.#note(node);
     else this.#forget(node);
-    for (const hint of hints) this.#hint.emit(hint.split(" ") as [string, string]);
+    for (const hint of hints) this.#hint.emit(hint.split(" ") as Hint);
   }
 
   #note(node: string): void {
@@ -143,8 +146,11 @@ export class Peers {
     // The hints of one commit go together.
     await new Promise<void>(queueMicrotask);
     while (this.#hasMoreToSend) {
-      const hints = this.#unsent.values().take(HINTS_PER_MESSAGE).toArray();
-      for (const hint of hints) this.#unsent.delete(hint);
+      const hints: string[] = [];
+      for (const [name, hint] of this.#unsent.entries().take(HINTS_PER_MESSAGE)) {
+        this.#unsent.delete(name);
+        hints.push(hint.join(" "));
+      }
       this.#hasMoreToSend = this.#unsent.size > 0;
       const message = { node: this.#node, takesWork: this.#state === "listening", hints };
       await this.channel!.send(JSON.stringify(message)).catch(() => this.#unsent.clear());

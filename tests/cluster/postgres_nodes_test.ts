@@ -1,5 +1,8 @@
 import assert from "node:assert/strict";
 import type { PostgresServer } from "../../scripts/support/postgres.ts";
+import { EventLog } from "../../src/events/log/event_log.ts";
+import { ClockWatch } from "../../src/platform/clock_watch.ts";
+import { Meters } from "../../src/platform/meters.ts";
 import { eventually } from "../support/eventually.ts";
 import { Receiver } from "../support/receiver.ts";
 import { addWebhook, assertFeedArrives, Cluster, type Node, storeAt } from "./cluster.ts";
@@ -67,6 +70,36 @@ Deno.test("webhooks spread over the nodes, wherever their events are published",
     await second.process.stop("SIGKILL");
     assert.deepEqual(await shares([publisher]), [1]);
   });
+});
+
+Deno.test("a hint that is wrong, vague or lost neither loses an event nor stops a lane", async () => {
+  await using receiver = new Receiver();
+  await using cluster = await Cluster.start("PostgreSQL");
+  const database = cluster.store as PostgresServer;
+  const { api, process } = await cluster.node();
+  await addWebhook(api, receiver);
+  await api.publish();
+  await receiver.waitFor(1);
+  const store = await cluster.openStore();
+  const { clock } = store;
+  const clockWatch = await ClockWatch.start(store, clock);
+  const silentLog = new EventLog({ store, clock, clockWatch, meters: new Meters() });
+  const template = (await silentLog.at(1, 1))!;
+  const draft = { ...template, data: template.data as string };
+
+  for (const hint of ["events 1 1000000", "events 1", "events 1 junk", "events 1 1", null]) {
+    const expected = receiver.requests.length + 1;
+    await silentLog.append(1, [draft]);
+    const message = JSON.stringify({ node: "other", takesWork: false, hints: hint ? [hint] : [] });
+    await database.query(
+      `SELECT pg_notify('postern_' || 'postern_rows'::regclass::oid, '${message}')`,
+    );
+    await receiver.waitFor(expected);
+  }
+  await api.publish();
+  assert.equal((await assertFeedArrives(api, receiver)).length, 7);
+  assert.equal(receiver.requests.length, 7);
+  assert.doesNotMatch(process.output, /"level":"error"/);
 });
 
 Deno.test("nodes work through PgBouncer in transaction mode, by polling", async () => {

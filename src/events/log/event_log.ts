@@ -46,8 +46,11 @@ export interface Published {
 
 /** Each organisation's events, in commit order, at positions counted from 1. */
 export class EventLog {
-  /** This node has just stored events, or has heard that another did. */
-  readonly appended = new Signal<{ orgId: OrgId; elsewhere?: true }>();
+  /**
+   * This node has just stored events up to `position`, or has heard that another did. What it hears
+   * is only a hint, and may name no position.
+   */
+  readonly appended = new Signal<{ orgId: OrgId; position: number | null; elsewhere?: true }>();
   readonly index: LogIndex;
   readonly #appenders = new Map<OrgId, Appender>();
   #tail = new LogTail();
@@ -104,15 +107,16 @@ export class EventLog {
     return { events, stored, repeated: true };
   }
 
+  /** Without this, the next append here would first try the old head, and fail a shared commit. */
+  noteAppendElsewhere(orgId: OrgId, position: number | null): void {
+    this.#appenders.get(orgId)?.forgetHead();
+    this.appended.emit({ orgId, position, elsewhere: true });
+  }
+
   async head(orgId: OrgId): Promise<Place> {
     const appender = this.#appenders.get(orgId);
     const known = appender?.isWriting ? null : appender?.knownHead;
     return known ?? await this.platform.store.value<Place>(headKey(orgId)) ?? LOG_START;
-  }
-
-  /** For those who listen to `appended`: it may leave out events that they have yet to hear of. */
-  async signalledHead(orgId: OrgId): Promise<Place> {
-    return this.#appenders.get(orgId)?.knownHead ?? await this.head(orgId);
   }
 
   /** Oldest first, and at times fewer than there are. Expired events are included until they are purged. */
@@ -246,7 +250,7 @@ export class EventLog {
       appender = new Appender(this.platform, orgId, (events, bytes) => {
         this.#tail.add(events, bytes);
         this.index.add(events);
-        this.appended.emit({ orgId });
+        this.appended.emit({ orgId, position: events.at(-1)!.position });
       });
       this.#appenders.set(orgId, appender);
     }

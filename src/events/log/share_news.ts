@@ -5,6 +5,11 @@ const TOPIC = "events";
 
 /** Has an append on any node wake the webhooks and waiting readers on all. */
 export function shareNews(log: EventLog, peers: Peers): void {
-  log.appended.on(({ orgId, elsewhere }) => elsewhere || peers.tell(TOPIC, String(orgId)));
-  peers.on(TOPIC, (id) => log.appended.emit({ orgId: Number(id), elsewhere: true }));
+  log.appended.on(({ orgId, position, elsewhere }) => {
+    if (!elsewhere) peers.tell(TOPIC, String(orgId), String(position));
+  });
+  peers.on(
+    TOPIC,
+    (id, position) => log.noteAppendElsewhere(Number(id), parseInt(position ?? "") || null),
+  );
 }

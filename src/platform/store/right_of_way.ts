@@ -23,9 +23,9 @@ export class RightOfWay {
     this.#claim = this.#unclaimed;
   }
 
-  /** False while another node has the next write. */
+  /** False while another node has the next write. A claim is looked for only after a lost race. */
   async isOpen(): Promise<boolean> {
-    if (!this.store.traits.shared) return true;
+    if (this.#losses === 0) return true;
     const { value } = this.#claim = await this.store.get<Lease>(this.#key);
     return value === null || value.holder === this.#holder || value.until <= this.store.clock.now();
   }

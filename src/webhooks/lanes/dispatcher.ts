@@ -12,6 +12,7 @@ import { fromStored, type StoredRecord } from "./storage.ts";
 const TOPIC = "webhook";
 /** Looking for news costs two reads for each busy organisation, so it is rarer while hints work. */
 const HINTED_NEWS_INTERVAL = 5 * SECOND;
+const ORGS_AT_ONCE = 50;
 
 /**
  * Wakes lanes: at once for what happens on this node or is heard from another, and by sweeping the
@@ -37,7 +38,7 @@ export class Dispatcher {
     this.#sweeper = new Worker(parts, "webhook sweep", () => this.#sweep());
     this.#finder = new Worker(parts, "webhook lookup", () => this.#findLanes());
     this.#operatorEvents = new OperatorEvents(parts);
-    parts.eventLog.appended.on(({ orgId }) => this.#wakeForNews(orgId));
+    parts.eventLog.appended.on(({ orgId, position }) => this.#wakeForNews(orgId, position));
     parts.orgs.changed.on((orgId) => {
       for (const lane of this.#lanesOf(orgId).values()) lane.wake();
       this.#sweepAll();
@@ -81,9 +82,9 @@ export class Dispatcher {
     );
   }
 
-  #wakeForNews(orgId: OrgId): void {
+  #wakeForNews(orgId: OrgId, position: number | null): void {
     // The lookup goes by stored records, so it would pass over a new lane in its first step.
-    for (const lane of this.#lanesOf(orgId).values()) lane.wakeForEvents();
+    for (const lane of this.#lanesOf(orgId).values()) lane.wakeForEvents(position);
     if (!this.#known.has(orgId)) {
       this.#unknown.add(orgId);
       this.#finder.wake();
@@ -124,12 +125,15 @@ export class Dispatcher {
   async #sweepNews(): Promise<void> {
     const { clock, eventLog } = this.parts;
     this.#newsDueAt = clock.elapsed() + HINTED_NEWS_INTERVAL;
-    const clearing: Promise<unknown>[] = [];
-    for await (const { orgId, mark } of eventLog.news()) {
-      if (this.#stopped) break;
-      if (!await this.#wakeLanesBehind(orgId)) clearing.push(this.#clear(mark));
+    const news = await Array.fromAsync(eventLog.news());
+    while (news.length > 0 && !this.#stopped) {
+      // Organisations that are looked at together share their reads and their commit.
+      await Promise.all(
+        news.splice(0, ORGS_AT_ONCE).map(async ({ orgId, mark }) => {
+          if (!await this.#wakeLanesBehind(orgId)) await this.#clear(mark);
+        }),
+      );
     }
-    await Promise.all(clearing);
   }
 
   /** Wakes the lanes that have unread events in the log, and says whether there were any. */

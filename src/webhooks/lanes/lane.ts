@@ -74,11 +74,11 @@ export class Lane {
     this.#worker.wake();
   }
 
-  /** The log has new events. A lane with no room looks at them with its next outcome. */
-  wakeForEvents(): void {
-    if (!this.#isOurs) return;
+  /** The log has new events, up to `position` if that is known. */
+  wakeForEvents(position: number | null): void {
+    this.#reader.noteHead(position);
     if (this.#stepping) this.#stepping.hasNewEvents = true;
-    else if (this.#mayHaveRoom) this.#worker.wake();
+    else this.#wakeIfRoom();
   }
 
   /** Nodes have come or gone. */
@@ -104,6 +104,7 @@ export class Lane {
       while (true) {
         stepping.hasNewEvents = false;
         if (!this.#isOurs && !this.#hasBegun) return this.#end();
+        if (stored.isStale || !this.#hearsOfChanges) this.#reader.noteHead(null);
         if (stored.isStale && !await stored.read()) return this.#end();
         const { lease } = stored.known!.state.record;
         if (leases.isLive(lease) && !leases.isMine(lease)) return this.#forgetState();
@@ -118,7 +119,7 @@ export class Lane {
       throw error;
     } finally {
       this.#stepping = null;
-      if (stepping.hasNewEvents) this.wakeForEvents();
+      if (stepping.hasNewEvents) this.#wakeIfRoom();
     }
   }
 
@@ -196,8 +197,8 @@ export class Lane {
     if (this.#inFlight.size === 0 && record.lease === null) {
       this.#reader.forget();
       if (record.hasRows) this.#forgetState();
-      // Among several nodes, another may take the lane at any time.
-      if (!this.parts.leases.alone) this.#stored.markStale();
+      // Nodes that cannot hear each other all take every lane, so another may be next.
+      if (!this.#hearsOfChanges) this.#stored.markStale();
       if (this.#isLeaving) this.listener.handedOver();
     }
     return wakeAt;
@@ -215,10 +216,17 @@ export class Lane {
     return null;
   }
 
-  get #mayHaveRoom(): boolean {
-    if (this.#stored.known === null) return true;
-    const { rows: { webhook }, state: { record } } = this.#stored.known;
-    return record.takesEvents && this.#inFlight.size < windowOf(webhook.value, record);
+  /** A lane with no room looks at new events with its next outcome. */
+  #wakeIfRoom(): void {
+    const { known } = this.#stored;
+    const room = known?.state.record.takesEvents
+      ? windowOf(known.rows.webhook.value, known.state.record)
+      : 0;
+    if (this.#isOurs && (known === null || this.#inFlight.size < room)) this.#worker.wake();
+  }
+
+  get #hearsOfChanges(): boolean {
+    return this.parts.leases.alone || this.parts.peers.areHeard;
   }
 
   get #hasBegun(): boolean {

@@ -22,6 +22,9 @@ export class LogReader {
   #entries: LogEntry[] = [];
   #facts: EventFacts[] = [];
   #judgedFor: Pick<SelectionContext, "webhook" | "types"> | null = null;
+  /** The log's last position, as far as the lane has been told of it. */
+  #head = 0;
+  #mustReadHead = true;
 
   constructor(private readonly log: EventLog, private readonly orgId: OrgId) {}
 
@@ -33,7 +36,7 @@ export class LogReader {
   ): Promise<Ahead> {
     this.#dropThrough(after);
     this.#judgeAgainIfChanged(selection);
-    const end = Math.min(through, (await this.log.signalledHead(this.orgId)).position);
+    const end = through === Infinity ? await this.#knownHead() : through;
     let goneThrough = after;
     for (let page = Math.max(wanted, MIN_PAGE);; page *= 2) {
       if (this.#mayHaveLostEvents(goneThrough, selection.steadyNow)) {
@@ -46,6 +49,7 @@ export class LogReader {
       }
       if (!await this.#readPage(selection, reached, Math.min(page, MAX_PAGE, end - reached))) {
         this.forget();
+        this.noteHead(null);
         return { after, goneThrough: await this.#goneThrough(after), events: [], hasMore: true };
       }
     }
@@ -83,9 +87,24 @@ export class LogReader {
     return items.every((item) => item !== null) ? items : null;
   }
 
+  /** The log has reached `position`. Null says that the head is in doubt, and must be read. */
+  noteHead(position: number | null): void {
+    if (position === null) this.#mustReadHead = true;
+    else this.#head = Math.max(this.#head, position);
+  }
+
   forget(): void {
     this.#entries = [];
     this.#facts = [];
+  }
+
+  async #knownHead(): Promise<number> {
+    if (this.#mustReadHead) {
+      this.#mustReadHead = false;
+      this.#head = 0;
+      this.noteHead((await this.log.head(this.orgId)).position);
+    }
+    return this.#head;
   }
 
   /** False if the events just after `position` have been purged. */

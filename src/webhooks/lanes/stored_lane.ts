@@ -46,6 +46,8 @@ export class StoredLane {
     const isSameLane = known?.rows.record.versionstamp === rows.record.versionstamp;
     const isSameWebhook = known?.rows.webhook.versionstamp === rows.webhook.versionstamp;
     if (!isSameLane || !isSameWebhook) this.listener.changed();
+    // The webhook's secrets are opened once for each copy of it, so the known copy is kept.
+    if (isSameWebhook) rows.webhook = known.rows.webhook;
     this.known = { rows, state: isSameLane ? known.state : await readState(store, eventLog, rows) };
     return true;
   }
