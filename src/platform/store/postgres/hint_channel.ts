@@ -1,6 +1,6 @@
 import type { Cancel } from "../../clock.ts";
 import type { HintChannel } from "../database.ts";
-import { connect, disconnect, type Pool } from "./pool.ts";
+import { connect, disconnect, isBehindPooler, type Pool } from "./pool.ts";
 
 /** The type's number in PostgreSQL's catalogue. */
 const TEXT = 25;
@@ -25,11 +25,10 @@ export class PostgresHints implements HintChannel {
       onnotify: (_, text) => hear(text),
     });
     const begin = async (): Promise<boolean> => {
-      const rows = await sql<{ pid: number; channel: string }[]>`
-        SELECT pg_backend_pid() AS pid, 'postern_' || 'postern_rows'::regclass::oid AS channel`;
-      // A pooler makes up the process id that it greets with. It would lend the listening session
-      // to others, and hear nothing for this node.
-      if (rows[0]!.pid !== rows.state.pid) return false;
+      // A pooler would lend the listening session to others, and hear nothing for this node.
+      if (await isBehindPooler(sql)) return false;
+      const rows = await sql<{ channel: string }[]>`
+        SELECT 'postern_' || 'postern_rows'::regclass::oid AS channel`;
       await sql`LISTEN ${sql(rows[0]!.channel)}`;
       return true;
     };

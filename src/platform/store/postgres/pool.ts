@@ -15,6 +15,7 @@ const READ_ONLY = "25006";
 interface ConnectOptions {
   max: number;
   max_lifetime?: null;
+  prepare?: boolean;
   onnotify?(channel: string, text: string): void;
 }
 
@@ -27,8 +28,8 @@ export function connect(url: string, options: ConnectOptions): Sql {
     Deno.env.has("PGSSLMODE");
   return postgres(url, {
     ...choosesTls ? {} : { ssl: "prefer" },
-    ...options,
     prepare: false,
+    ...options,
     fetch_types: false,
     // Otherwise it asks the server for the types of parameters, in a round trip of its own.
     infer: true,
@@ -50,8 +51,13 @@ export class Pool {
   #cancelWatch = (): void => {};
   #isClosed = false;
 
-  constructor(private readonly url: string, private readonly clock: Clock) {
-    this.#sql = connect(url, { max: CONNECTIONS });
+  /** Statements may be prepared only where no pooler will take their session away. */
+  constructor(
+    private readonly url: string,
+    private readonly clock: Clock,
+    private readonly prepare = false,
+  ) {
+    this.#sql = connect(url, { max: CONNECTIONS, prepare });
     this.#watch();
   }
 
@@ -100,8 +106,14 @@ export class Pool {
   #reconnect(): void {
     if (this.#isClosed) return;
     disconnect(this.#sql);
-    this.#sql = connect(this.url, { max: CONNECTIONS });
+    this.#sql = connect(this.url, { max: CONNECTIONS, prepare: this.prepare });
   }
+}
+
+/** A pooler makes up the process id that it greets with, so that differs from the server's. */
+export async function isBehindPooler(sql: Sql): Promise<boolean> {
+  const rows = await sql<{ pid: number }[]>`SELECT pg_backend_pid() AS pid`;
+  return rows[0]!.pid !== rows.state.pid;
 }
 
 export function disconnect(sql: Sql): void {

@@ -7,7 +7,7 @@ import { DatabaseClock } from "./database_clock.ts";
 import { fileTable } from "./file_table.ts";
 import { PostgresHints } from "./hint_channel.ts";
 import { joinCalls } from "./joined_calls.ts";
-import { connect, disconnect, Pool } from "./pool.ts";
+import { connect, disconnect, isBehindPooler, Pool } from "./pool.ts";
 import { explainStart, prepareSchema } from "./schema.ts";
 import { readSnapshot } from "./snapshot.ts";
 import { commitStatement, type Listing, listStatement, readStatement } from "./statements.ts";
@@ -41,8 +41,9 @@ export class PostgresDatabase implements Database {
 
   static async open(url: string, local: Clock): Promise<PostgresDatabase> {
     const sql = connect(url, { max: 1 });
-    await prepareSchema(sql).catch(explainStart).finally(() => disconnect(sql));
-    const pool = new Pool(url, local);
+    const hasPooler = await prepareSchema(sql).then(() => isBehindPooler(sql)).catch(explainStart)
+      .finally(() => disconnect(sql));
+    const pool = new Pool(url, local, !hasPooler);
     try {
       const clock = await DatabaseClock.start(pool, local);
       const hints = new PostgresHints(url, pool);
