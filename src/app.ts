@@ -52,7 +52,12 @@ export async function startPlatform(
     meters: new Meters(),
     newId: idMaker(clockWatch.steady),
     leases: new Leases(clock, !store.traits.shared),
-    peers: new Peers(store.database.hints ?? null, store.clock, log),
+    peers: new Peers(
+      store.database.hints ?? null,
+      store.clock,
+      log,
+      (hints) => sealer.current.keyedHash("hints", hints),
+    ),
     outbound: new Outbound(clock, resolveHost, config.allowNetworks, config.outboundProxy),
   };
 }

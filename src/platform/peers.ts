@@ -9,7 +9,7 @@ const BEAT = SECOND;
 /** A node that has not been heard for this long is passed over. */
 const SILENCE = 3 * BEAT;
 /** Keeps a message under PostgreSQL's 8,000 bytes. */
-const HINTS_PER_MESSAGE = 100;
+const HINTS_PER_MESSAGE = 60;
 
 type Hint = [topic: string, id: string, detail?: string];
 
@@ -19,6 +19,8 @@ const messageSchema = z.object({
   takesWork: z.boolean(),
   /** Each is a topic, an id and perhaps a detail, with spaces between. */
   hints: z.array(z.string()),
+  /** Shows that the hints are from a node with the same secret key. */
+  signature: z.string().optional(),
 });
 
 /**
@@ -48,6 +50,7 @@ export class Peers {
     private readonly channel: HintChannel | null,
     private readonly clock: Clock,
     private readonly log: Logger,
+    private readonly sign: (hints: string[]) => string,
   ) {}
 
   async join(): Promise<void> {
@@ -77,6 +80,7 @@ export class Peers {
     this.#send();
   }
 
+  /** Any user of the database can send a hint, so a detail is passed on only if it was signed. */
   on(topic: string, listener: (id: string, detail?: string) => void): void {
     this.#hint.on(([heard, id, detail]) => heard === topic && listener(id, detail));
   }
@@ -116,11 +120,12 @@ export class Peers {
   #hear(text: string): void {
     const message = parseMessage(text);
     if (message === null || this.#state !== "listening") return;
-    const { node, takesWork, hints } = message;
+    const { node, takesWork, hints, signature } = message;
     if (node === this.#node) return void (this.#heardSelfAt = this.clock.elapsed());
     if (takesWork) this.#note(node);
     else this.#forget(node);
-    for (const hint of hints) this.#hint.emit(hint.split(" ") as Hint);
+    const partsToTrust = signature === this.sign(hints) ? 3 : 2;
+    for (const hint of hints) this.#hint.emit(hint.split(" ", partsToTrust) as Hint);
   }
 
   #note(node: string): void {
@@ -152,7 +157,8 @@ export class Peers {
         hints.push(hint.join(" "));
       }
       this.#hasMoreToSend = this.#unsent.size > 0;
-      const message = { node: this.#node, takesWork: this.#state === "listening", hints };
+      const takesWork = this.#state === "listening";
+      const message = { node: this.#node, takesWork, hints, signature: this.sign(hints) };
       await this.channel!.send(JSON.stringify(message)).catch(() => this.#unsent.clear());
     }
     this.#sending = null;

@@ -17,6 +17,7 @@ import { StoreProxy } from "./store_proxy.ts";
 type Env = Record<string, string>;
 
 export const ADMIN_KEY = "an-admin-key-for-tests-of-several-nodes";
+export const NODE_SECRET = "a secret key of thirty-two bytes";
 
 export interface Node {
   url: string;
@@ -98,7 +99,7 @@ export class Cluster {
     const settings = {
       ...storeAt(this.store),
       DENO_KV_ACCESS_TOKEN: ACCESS_TOKEN,
-      POSTERN_SECRET_KEY: btoa("a secret key of thirty-two bytes"),
+      POSTERN_SECRET_KEY: btoa(NODE_SECRET),
       POSTERN_ADMIN_KEY: ADMIN_KEY,
       POSTERN_ALLOW_NETWORKS: "127.0.0.1/32",
       PRIVATE_MEDIA_BUCKET: url,

@@ -1,11 +1,22 @@
 import assert from "node:assert/strict";
 import type { PostgresServer } from "../../scripts/support/postgres.ts";
 import { EventLog } from "../../src/events/log/event_log.ts";
+import { Buffer } from "node:buffer";
+import type { Head } from "../../src/events/log/appender.ts";
+import { headKey } from "../../src/events/log/keys.ts";
+import { SecretKey } from "../../src/platform/keys/secret_key.ts";
 import { ClockWatch } from "../../src/platform/clock_watch.ts";
 import { Meters } from "../../src/platform/meters.ts";
 import { eventually } from "../support/eventually.ts";
 import { Receiver } from "../support/receiver.ts";
-import { addWebhook, assertFeedArrives, Cluster, type Node, storeAt } from "./cluster.ts";
+import {
+  addWebhook,
+  assertFeedArrives,
+  Cluster,
+  type Node,
+  NODE_SECRET,
+  storeAt,
+} from "./cluster.ts";
 import { startPgBouncer } from "./pgbouncer.ts";
 
 const WEBHOOKS = 160;
@@ -72,7 +83,7 @@ Deno.test("webhooks spread over the nodes, wherever their events are published",
   });
 });
 
-Deno.test("a hint that is wrong, vague or lost neither loses an event nor stops a lane", async () => {
+Deno.test("a hint that is unsigned, outdated or lost neither loses an event nor stops a lane", async () => {
   await using receiver = new Receiver();
   await using cluster = await Cluster.start("PostgreSQL");
   const database = cluster.store as PostgresServer;
@@ -87,18 +98,34 @@ Deno.test("a hint that is wrong, vague or lost neither loses an event nor stops 
   const template = (await silentLog.at(1, 1))!;
   const draft = { ...template, data: template.data as string };
 
-  for (const hint of ["events 1 1000000", "events 1", "events 1 junk", "events 1 1", null]) {
-    const expected = receiver.requests.length + 1;
+  const key = new SecretKey(Buffer.from(NODE_SECRET));
+  const hintFor = (
+    { value, versionstamp }: Head,
+    position: number,
+  ) => [`events 1 ${position},${value.ulid},0,${versionstamp}`];
+  const signed = (hints: string[]) => ({ hints, signature: key.keyedHash("hints", hints) });
+  const messages = {
+    // If it were believed, the next event would take the place of an earlier one.
+    unsigned: (head: Head) => ({ hints: hintFor(head, head.value.position - 1) }),
+    "from before a failover that lost commits": (head: Head) =>
+      signed(hintFor({ ...head, versionstamp: "0".repeat(20) }, 1000)),
+    "without a head": () => signed(["events 1"]),
+    lost: () => signed([]),
+  };
+  for (const messageFor of Object.values(messages)) {
+    const arrived = receiver.requests.length;
     await silentLog.append(1, [draft]);
-    const message = JSON.stringify({ node: "other", takesWork: false, hints: hint ? [hint] : [] });
+    const head = await store.get(headKey(1)) as Head;
+    const message = JSON.stringify({ node: "other", takesWork: false, ...messageFor(head) });
     await database.query(
       `SELECT pg_notify('postern_' || 'postern_rows'::regclass::oid, '${message}')`,
     );
-    await receiver.waitFor(expected);
+    await receiver.waitFor(arrived + 1);
+    await api.publish();
+    await receiver.waitFor(arrived + 2);
   }
-  await api.publish();
-  assert.equal((await assertFeedArrives(api, receiver)).length, 7);
-  assert.equal(receiver.requests.length, 7);
+  assert.equal((await assertFeedArrives(api, receiver)).length, 9);
+  assert.equal(receiver.requests.length, 9);
   assert.doesNotMatch(process.output, /"level":"error"/);
 });
 

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { setImmediate } from "node:timers/promises";
 import { createLogger } from "../../src/platform/log.ts";
 import { Peers } from "../../src/platform/peers.ts";
+import { sha256 } from "../../src/platform/sealing.ts";
 import { FakeClock } from "../support/fake_clock.ts";
 
 const NAMES = Array.from({ length: 600 }, (_, n) => `wh_${n}`);
@@ -21,7 +22,9 @@ async function threePeers() {
       return { isPossible: Promise.resolve(true), cancel: () => void listeners.delete(hear) };
     },
   };
-  const peers = [0, 1, 2].map(() => new Peers(channel, clock, createLogger(clock, () => {})));
+  const peers = [0, 1, 2].map(() =>
+    new Peers(channel, clock, createLogger(clock, () => {}), (hints) => sha256(`key ${hints}`))
+  );
   for (const peer of peers) await peer.join();
   await setImmediate();
   const shares = () => peers.map((peer) => NAMES.filter((name) => peer.isMine(name)));
@@ -67,6 +70,27 @@ Deno.test("hints reach the others in few messages that fit, and stray text is ig
   peers[0].tell("events", "1");
   await setImmediate();
   assert.deepEqual(heard, [[], ids, ids]);
-  assert.equal(sent.length, 7);
+  assert.equal(sent.length, 11);
   assert.ok(sent.every(({ length }) => length < 8000));
+});
+
+Deno.test("a hint's latest detail is passed on, and only if it is signed", async () => {
+  const { peers, channel, sent } = await threePeers();
+  const heard: unknown[] = [];
+  peers[1].on("events", (...hint) => heard.push(hint));
+  peers[0].tell("events", "1", "first");
+  peers[0].tell("events", "1", "second");
+  await setImmediate();
+  await channel.send(sent.at(-1)!.replace("second", "changed"));
+  assert.deepEqual(heard, [["1", "second"], ["1", undefined]]);
+});
+
+Deno.test("the longest hints still fit a message", async () => {
+  const { peers, sent } = await threePeers();
+  const most = Number.MAX_SAFE_INTEGER;
+  const head = [most, "f".repeat(32), -most, "9".repeat(20)].join();
+  for (let n = 0; n < 200; n++) peers[0].tell("events", String(most - n), head);
+  await setImmediate();
+  const longest = Math.max(...sent.map(({ length }) => length));
+  assert.ok(longest > 6000 && longest < 8000, String(longest));
 });

@@ -44,6 +44,17 @@ export type Appended = { events: StoredEvent[] } | { earlier: PublishRecord } | 
   takenUid: string;
 };
 
+/** The place of a log's newest event, as one commit stored it. */
+export type Head = Entry<Place>;
+
+/** The appends that share a commit, with what each is told once that is on disk. */
+interface Group {
+  transaction: Transaction;
+  results: Map<PendingAppend, Appended>;
+  stored: Encoded[];
+  bytes: number;
+}
+
 type PendingAppend = Waiting<Append, Appended>;
 
 /** Bounds the rows of idempotency keys and uids that one group reads and writes. */
@@ -55,13 +66,13 @@ const MAX_GROUP_BYTES = 600 * KIB;
 export class Appender {
   readonly #queue: GroupQueue<Append, Appended>;
   readonly #way: RightOfWay;
-  /** The head as this node last wrote it. If another node has moved it, the commit fails. */
-  #head: Entry<Place | null> | null = null;
+  /** As this node last wrote it or heard of it. If it has moved since, the commit fails. */
+  #head: Head | null = null;
 
   constructor(
     private readonly platform: Pick<Platform, "store" | "clock" | "clockWatch">,
     private readonly orgId: OrgId,
-    private readonly onStored: (events: StoredEvent[], bytes: number) => void,
+    private readonly onStored: (events: StoredEvent[], bytes: number, head: Head) => void,
   ) {
     this.#way = new RightOfWay(platform.store, headKey(orgId));
     this.#queue = new GroupQueue(
@@ -80,6 +91,11 @@ export class Appender {
     return this.#queue.isBusy;
   }
 
+  /** News of different commits can arrive in any order, so the furthest head is kept. */
+  learnHead(head: Head): void {
+    if (head.value.position >= (this.#head?.value.position ?? 0)) this.#head = head;
+  }
+
   /** Drops the remembered head of the log, after something else has written it. */
   forgetHead(): void {
     this.#head = null;
@@ -89,69 +105,74 @@ export class Appender {
     return this.#queue.submit(append);
   }
 
+  /** Appends that it leaves unsettled are tried again with the next group. */
   async #flush(appends: PendingAppend[]): Promise<void> {
-    const { store, clock, clockWatch } = this.platform;
-    const [head, open] = this.#head
-      ? [this.#head, true]
-      : await Promise.all([store.get<Place>(headKey(this.orgId)), this.#way.isOpen()]);
-    if (!open) return;
+    const [head, isOurTurn] = await Promise.all([
+      this.#head ?? this.platform.store.get<Place>(headKey(this.orgId)),
+      this.#way.isOpen(),
+    ]);
+    if (!isOurTurn) return;
     const start = head.value ?? LOG_START;
+    const group = await this.#gather(appends, start);
+    group.transaction.check(head);
+    if (group.stored.length === 0) {
+      // No commit has shown that this is still the head.
+      this.forgetHead();
+      await this.#way.pass();
+    } else if (!await this.#commit(group, start)) return this.forgetHead();
+    group.results.forEach((result, append) => append.resolve(result));
+  }
+
+  /** Gives places after `start` to as many appends as fit one commit, and answers the repeats. */
+  async #gather(appends: PendingAppend[], start: Place): Promise<Group> {
+    const { store, clock, clockWatch } = this.platform;
     const now = Math.max(clock.now(), storedAt(start));
     const times = { now, steady: clockWatch.isSteady ? now : clockWatch.steady.now() };
     // Read after the head: any row written since then has moved the head, and fails the check.
     const hashes = appends.flatMap(({ input }) => hashesOf(input));
     const records = await readRecords(store, this.orgId, hashes, times);
 
-    const transaction = new Transaction().check(head);
-    const results = new Map<PendingAppend, Appended>();
-    const stored: Encoded[] = [];
-    let bytes = 0;
+    const group: Group = {
+      transaction: new Transaction(),
+      results: new Map(),
+      stored: [],
+      bytes: 0,
+    };
+    const { transaction, results, stored } = group;
     for (const append of appends) {
-      const { idempotency } = append.input;
-      const earlier = idempotency && records.get(idempotency.keyHash);
-      if (earlier) {
-        results.set(append, { earlier });
-        continue;
-      }
-      const takenUid = takenUidIn(append.input.drafts, records);
-      if (takenUid) {
-        results.set(append, { takenUid });
+      const repeat = repeatIn(append.input, records);
+      if (repeat) {
+        results.set(append, repeat);
         continue;
       }
       const staged = this.#stage(append.input, stored.at(-1)?.event ?? start, times);
-      const fits = bytes + staged.bytes <= MAX_GROUP_BYTES && transaction.fits(staged.writes);
+      const fits = group.bytes + staged.bytes <= MAX_GROUP_BYTES && transaction.fits(staged.writes);
       if (!fits && stored.length > 0) break;
-      bytes += staged.bytes;
+      group.bytes += staged.bytes;
       transaction.include(staged.writes);
       stored.push(...staged.events);
       results.set(append, { events: staged.events.map(({ event }) => event) });
       for (const [hash, record] of staged.records) records.set(hash, record);
     }
+    return group;
+  }
 
-    const last = stored.at(-1)?.event;
-    if (last) {
-      const place = placeOf(last);
-      writeSegments(transaction, stored);
-      this.#finish(transaction, start, place);
-      let versionstamp: string | null;
-      try {
-        versionstamp = await this.#way.commit(transaction);
-      } catch (error) {
-        this.forgetHead();
-        // Publishes that repeat an idempotency key or a uid wrote nothing, and are tried again with
-        // the next group.
-        return results.forEach((result, append) => "events" in result && append.reject(error));
-      }
-      // Another node got there first. Nobody is settled, so the queue tries them again.
-      if (versionstamp === null) return this.forgetHead();
-      this.#head = { key: head.key, value: place, versionstamp };
-      this.onStored(stored.map(({ event }) => event), bytes);
-    } else {
-      // No commit has shown that this is still the head.
-      this.forgetHead();
-      await this.#way.pass();
-    }
-    results.forEach((result, append) => append.resolve(result));
+  /** False if another node got there first, or the store failed. */
+  async #commit({ transaction, results, stored, bytes }: Group, start: Place): Promise<boolean> {
+    const events = stored.map(({ event }) => event);
+    const place = placeOf(events.at(-1)!);
+    writeSegments(transaction, stored);
+    this.#moveHead(transaction, start, place);
+    const versionstamp = await this.#way.commit(transaction).catch((error) => {
+      // Repeats of an idempotency key or a uid wrote nothing, so they can be tried again.
+      results.forEach((result, append) => "events" in result && append.reject(error));
+      return null;
+    });
+    if (versionstamp === null) return false;
+    const head = { key: headKey(this.orgId), value: place, versionstamp };
+    this.learnHead(head);
+    this.onStored(events, bytes, head);
+    return true;
   }
 
   #stage(
@@ -181,7 +202,8 @@ export class Appender {
         const encoded = encode({
           orgId,
           position,
-          ...stampAt(ulid, now),
+          ulid,
+          offset: stampAt(ulid, now).offset,
           type,
           createdAt,
           apiVersion,
@@ -211,7 +233,7 @@ export class Appender {
     return { writes, events, bytes, records };
   }
 
-  #finish(transaction: Transaction, before: Place, head: Place): void {
+  #moveHead(transaction: Transaction, before: Place, head: Place): void {
     const { orgId } = this;
     transaction.set(headKey(orgId), head);
     markNews(transaction, orgId);
@@ -236,6 +258,17 @@ function hashesOf({ drafts, idempotency }: Append): string[] {
   const hashes = idempotency ? [idempotency.keyHash] : [];
   for (const { uid } of drafts) if (uid) hashes.push(uidHash(uid));
   return hashes;
+}
+
+/** What an append is told if its idempotency key, or one of its uids, has been used. */
+function repeatIn(
+  { drafts, idempotency }: Append,
+  records: Map<string, PublishRecord>,
+): Appended | null {
+  const earlier = idempotency && records.get(idempotency.keyHash);
+  if (earlier) return { earlier };
+  const takenUid = takenUidIn(drafts, records);
+  return takenUid ? { takenUid } : null;
 }
 
 /** A uid that a kept event has, or that two of these events have. */

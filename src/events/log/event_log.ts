@@ -16,7 +16,7 @@ import {
   storedAt,
   type StoredEvent,
 } from "../event.ts";
-import { Appender } from "./appender.ts";
+import { Appender, type Head } from "./appender.ts";
 import { type LogEntry, readEntries, readSomeEntries, searchLog, soundAfter } from "./entries.ts";
 import { eraseData, pullBackDataExpiry } from "./erase.ts";
 import { floorKey, headKey, HEADS_PREFIX, LOG_START, NEWS_PREFIX } from "./keys.ts";
@@ -46,11 +46,8 @@ export interface Published {
 
 /** Each organisation's events, in commit order, at positions counted from 1. */
 export class EventLog {
-  /**
-   * This node has just stored events up to `position`, or has heard that another did. What it hears
-   * is only a hint, and may name no position.
-   */
-  readonly appended = new Signal<{ orgId: OrgId; position: number | null; elsewhere?: true }>();
+  /** This node has just stored events, or has heard that another did, perhaps without the new head. */
+  readonly appended = new Signal<{ orgId: OrgId; head: Head | null; elsewhere?: true }>();
   readonly index: LogIndex;
   readonly #appenders = new Map<OrgId, Appender>();
   #tail = new LogTail();
@@ -107,10 +104,12 @@ export class EventLog {
     return { events, stored, repeated: true };
   }
 
-  /** Without this, the next append here would first try the old head, and fail a shared commit. */
-  noteAppendElsewhere(orgId: OrgId, position: number | null): void {
-    this.#appenders.get(orgId)?.forgetHead();
-    this.appended.emit({ orgId, position, elsewhere: true });
+  noteAppendElsewhere(orgId: OrgId, head: Head | null): void {
+    // Otherwise the next append here would try the old head, and fail the commit that it shares.
+    const appender = this.#appenders.get(orgId);
+    if (head) appender?.learnHead(head);
+    else appender?.forgetHead();
+    this.appended.emit({ orgId, head, elsewhere: true });
   }
 
   async head(orgId: OrgId): Promise<Place> {
@@ -247,10 +246,10 @@ export class EventLog {
   #appender(orgId: OrgId): Appender {
     let appender = this.#appenders.get(orgId);
     if (appender === undefined) {
-      appender = new Appender(this.platform, orgId, (events, bytes) => {
+      appender = new Appender(this.platform, orgId, (events, bytes, head) => {
         this.#tail.add(events, bytes);
         this.index.add(events);
-        this.appended.emit({ orgId, position: events.at(-1)!.position });
+        this.appended.emit({ orgId, head });
       });
       this.#appenders.set(orgId, appender);
     }

@@ -38,7 +38,9 @@ export class Dispatcher {
     this.#sweeper = new Worker(parts, "webhook sweep", () => this.#sweep());
     this.#finder = new Worker(parts, "webhook lookup", () => this.#findLanes());
     this.#operatorEvents = new OperatorEvents(parts);
-    parts.eventLog.appended.on(({ orgId, position }) => this.#wakeForNews(orgId, position));
+    parts.eventLog.appended.on(({ orgId, head }) =>
+      this.#wakeForNews(orgId, head?.value.position ?? null)
+    );
     parts.orgs.changed.on((orgId) => {
       for (const lane of this.#lanesOf(orgId).values()) lane.wake();
       this.#sweepAll();
