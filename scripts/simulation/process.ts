@@ -16,9 +16,9 @@ import type {
   Send,
   World,
 } from "../../src/webhooks/lanes/decision/protocol.ts";
-import { LONGEST_LEASE } from "../../src/webhooks/lanes/decision/schedule.ts";
+import { LONGEST_LEASE } from "../../src/webhooks/lanes/decision/next_wake.ts";
 import type { LaneState } from "../../src/webhooks/lanes/decision/state.ts";
-import { windowOf } from "../../src/webhooks/lanes/decision/record.ts";
+import { windowOf } from "../../src/webhooks/lanes/decision/lane_record.ts";
 import { readRows, readState, type Rows, toTransaction } from "../../src/webhooks/lanes/storage.ts";
 import { laneAgenda } from "../../src/webhooks/webhook.ts";
 import { frozen } from "./frozen.ts";

@@ -2,9 +2,9 @@ import { expiresAt } from "../../src/events/event.ts";
 import { DAY, MINUTE } from "../../src/platform/clock.ts";
 import { Transaction } from "../../src/platform/store/transaction.ts";
 import type { Delivery } from "../../src/webhooks/history/delivery.ts";
-import { deliveriesPrefix } from "../../src/webhooks/history/records.ts";
+import { deliveriesPrefix } from "../../src/webhooks/history/delivery_store.ts";
 import { decide } from "../../src/webhooks/lanes/decision/decide.ts";
-import { NEW_RECORD, statusOf } from "../../src/webhooks/lanes/decision/record.ts";
+import { NEW_RECORD, statusOf } from "../../src/webhooks/lanes/decision/lane_record.ts";
 import { readQueue, readRows, toStored } from "../../src/webhooks/lanes/storage.ts";
 import { found, revise, type WebhookWithLane } from "../../src/webhooks/managing/registry.ts";
 import {

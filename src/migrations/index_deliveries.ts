@@ -9,7 +9,7 @@ import {
   membersOf,
   runBlockOf,
 } from "../webhooks/history/delivery.ts";
-import { startRun, statusPrefix } from "../webhooks/history/records.ts";
+import { startRun, statusPrefix } from "../webhooks/history/delivery_store.ts";
 import type { WebhookRef } from "../webhooks/webhook.ts";
 import { rewriteRows } from "./rewrite_rows.ts";
 

@@ -1,7 +1,7 @@
 // Webhooks and lanes as format 1 stored them.
 import { ulidOf, ulidTime } from "../platform/ids.ts";
 import type { Attempt, DeliveryRecord, Member } from "../webhooks/history/delivery.ts";
-import type { LaneRecord } from "../webhooks/lanes/decision/record.ts";
+import type { LaneRecord } from "../webhooks/lanes/decision/lane_record.ts";
 import type { Webhook } from "../webhooks/webhook.ts";
 
 /** A request was a counter in the webhook, which its lane caught up with. */

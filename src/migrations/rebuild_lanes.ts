@@ -6,10 +6,10 @@ import type { MigrationStep } from "../platform/store/migration.ts";
 import type { Store } from "../platform/store/store.ts";
 import { Transaction } from "../platform/store/transaction.ts";
 import { type DeliveryRecord, membersOf } from "../webhooks/history/delivery.ts";
-import { deliveredSeries, saveRecord } from "../webhooks/history/records.ts";
+import { deliveredSeries, saveRecord } from "../webhooks/history/delivery_store.ts";
 import { bytesOf, objectHash } from "../webhooks/lanes/event_facts.ts";
 import { type OpenDelivery, type QueuedEvent, UNTRIED } from "../webhooks/lanes/decision/state.ts";
-import { type LaneRecord, NEW_RECORD } from "../webhooks/lanes/decision/record.ts";
+import { type LaneRecord, NEW_RECORD } from "../webhooks/lanes/decision/lane_record.ts";
 import { queuePrefix, toStored } from "../webhooks/lanes/storage.ts";
 import {
   AT_ONCE,

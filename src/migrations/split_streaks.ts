@@ -5,7 +5,7 @@ import type { MigrationStep } from "../platform/store/migration.ts";
 import type { Store } from "../platform/store/store.ts";
 import type { Transaction } from "../platform/store/transaction.ts";
 import type { DeliveryRecord } from "../webhooks/history/delivery.ts";
-import { saveRecord } from "../webhooks/history/records.ts";
+import { saveRecord } from "../webhooks/history/delivery_store.ts";
 import type { WebhookRef } from "../webhooks/webhook.ts";
 import { rewriteRows } from "./rewrite_rows.ts";
 

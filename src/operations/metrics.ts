@@ -6,7 +6,7 @@ import { contentExpiry, UNDELIVERED_COUNTS } from "../forms/submissions/receipt.
 import { SECOND } from "../platform/clock.ts";
 import type { Platform } from "../platform/platform.ts";
 import { counterValue } from "../platform/store/store.ts";
-import { deliveryExpiry } from "../webhooks/history/records.ts";
+import { deliveryExpiry } from "../webhooks/history/delivery_store.ts";
 import type { Registry as Webhooks } from "../webhooks/managing/registry.ts";
 import { outlineWebhook } from "../webhooks/managing/views.ts";
 import { STATUSES } from "../webhooks/webhook.ts";

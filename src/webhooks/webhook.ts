@@ -40,8 +40,8 @@ export interface Selection {
 }
 
 /**
- * What its owner has asked of a webhook. Only the API writes this record, and only the lane writes
- * the lane's, so a busy lane never makes a change wait.
+ * What its owner has asked of a webhook. The lane never writes this record, so a busy lane never
+ * makes a change wait.
  */
 export interface Webhook extends Selection, WebhookSettings, Provenance {
   id: WebhookId;
@@ -67,6 +67,10 @@ export interface Provenance {
   openHeaders: string[];
 }
 
+/**
+ * A new setting also goes in `DEFAULT_SETTINGS`, in `schemas.ts`, `change.ts` and `views.ts` under
+ * `managing/`, and in the console's form. Stored webhooks need a migration to get it.
+ */
 export interface WebhookSettings {
   uid: string | null;
   metadata: Record<string, string>;

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { MIGRATION_STEPS } from "../../src/migrations/steps.ts";
 import { DAY } from "../../src/platform/clock.ts";
 import { type DeliveryRecord, membersOf } from "../../src/webhooks/history/delivery.ts";
-import { deliveriesPrefix, findByPosition } from "../../src/webhooks/history/records.ts";
+import { deliveriesPrefix, findByPosition } from "../../src/webhooks/history/delivery_store.ts";
 import { refOf, type Webhook } from "../../src/webhooks/webhook.ts";
 import { hang, Receiver } from "../support/receiver.ts";
 import { goOn } from "./format_one_lanes.ts";

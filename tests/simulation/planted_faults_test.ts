@@ -3,7 +3,7 @@ import type { Rule } from "../../scripts/simulation/history.ts";
 import { simulate } from "../../scripts/simulation/run.ts";
 import { decide } from "../../src/webhooks/lanes/decision/decide.ts";
 import type { Decision } from "../../src/webhooks/lanes/decision/protocol.ts";
-import type { LaneRecord } from "../../src/webhooks/lanes/decision/record.ts";
+import type { LaneRecord } from "../../src/webhooks/lanes/decision/lane_record.ts";
 import type { Webhook } from "../../src/webhooks/webhook.ts";
 
 type Decide = typeof decide;

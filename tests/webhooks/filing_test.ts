@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { DAY, MINUTE } from "../../src/platform/clock.ts";
 import { readDaily } from "../../src/platform/store/daily_counts.ts";
-import { deliveredSeries } from "../../src/webhooks/history/records.ts";
+import { deliveredSeries } from "../../src/webhooks/history/delivery_store.ts";
 import { created, startBatchScene } from "./batch_scene.ts";
 import { filedDeliveries, startScene } from "./scene.ts";
 

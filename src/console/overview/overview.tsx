@@ -3,7 +3,7 @@ import { receivedSeries } from "../../forms/submissions/receipt.ts";
 import type { Html } from "../../platform/http/html.ts";
 import { readDaily } from "../../platform/store/daily_counts.ts";
 import type { Key } from "../../platform/store/transaction.ts";
-import { deliveredSeries, failedSeries } from "../../webhooks/history/records.ts";
+import { deliveredSeries, failedSeries } from "../../webhooks/history/delivery_store.ts";
 import { PublishCommand } from "../events/publish_command.tsx";
 import { failingEverywhere } from "../organisation/failing_webhooks.tsx";
 import { formLink } from "../pages/share.tsx";

@@ -6,7 +6,7 @@ import type { OrgId } from "../../platform/ids.ts";
 import type { Platform } from "../../platform/platform.ts";
 import { counterValue } from "../../platform/store/store.ts";
 import { type Key, Transaction } from "../../platform/store/transaction.ts";
-import { GIVEN_UP_PREFIX } from "../../webhooks/history/records.ts";
+import { GIVEN_UP_PREFIX } from "../../webhooks/history/delivery_store.ts";
 import type { Registry } from "../../webhooks/managing/registry.ts";
 import { outlineWebhook, viewWithWaiting, waitsFromBefore } from "../../webhooks/managing/views.ts";
 import { openEndpoint, TROUBLED_PREFIX, type WebhookRef } from "../../webhooks/webhook.ts";

@@ -17,7 +17,7 @@ import {
 } from "../history/delivery.ts";
 import { withPendingSkip } from "../tracing/delivery_list.ts";
 import { outcomeAt } from "../tracing/event_deliveries.ts";
-import { readOpen } from "../history/records.ts";
+import { readOpen } from "../history/delivery_store.ts";
 import { Batch } from "../lanes/decision/batch.ts";
 import { LogReader } from "../lanes/log_reader.ts";
 import type { EventFacts } from "../lanes/decision/state.ts";

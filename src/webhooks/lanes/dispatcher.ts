@@ -6,7 +6,7 @@ import { laneAgenda, lanesPrefix, webhookKey, type WebhookRef } from "../webhook
 import { LaneAllowance, Pools } from "./allowances.ts";
 import { Lane, type LaneParts } from "./lane.ts";
 import { OperatorEvents } from "./operator_events.ts";
-import { LONGEST_LEASE } from "./decision/schedule.ts";
+import { LONGEST_LEASE } from "./decision/next_wake.ts";
 import { fromStored, type StoredRecord } from "./storage.ts";
 
 const TOPIC = "webhook";

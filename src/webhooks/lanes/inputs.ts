@@ -1,6 +1,6 @@
 import type { Store } from "../../platform/store/store.ts";
 import { type Delivery, membersOf, plainDelivery } from "../history/delivery.ts";
-import { readDelivery, readFailed } from "../history/records.ts";
+import { readDelivery, readFailed } from "../history/delivery_store.ts";
 import { refOf } from "../webhook.ts";
 import type { LogReader } from "./log_reader.ts";
 import type { SelectionContext } from "./event_facts.ts";
@@ -10,7 +10,7 @@ import { roomToReopen } from "./decision/redeliveries.ts";
 import { obey } from "./decision/obey.ts";
 import { needsReview } from "./decision/review.ts";
 import type { LaneState } from "./decision/state.ts";
-import { statusOf, windowOf } from "./decision/record.ts";
+import { statusOf, windowOf } from "./decision/lane_record.ts";
 
 /** A larger review is spread over several decisions. */
 const EVENTS_PER_REVIEW = 200;

@@ -13,8 +13,8 @@ import { LogReader } from "./log_reader.ts";
 import type { SelectionContext } from "./event_facts.ts";
 import { perform } from "./perform.ts";
 import type { Decision, Outcome, Send } from "./decision/protocol.ts";
-import { type Halt, windowOf } from "./decision/record.ts";
-import { StoredLane } from "./stored_lane.ts";
+import { type Halt, windowOf } from "./decision/lane_record.ts";
+import { LaneCache } from "./lane_cache.ts";
 
 export interface LaneParts extends Platform {
   eventLog: EventLog;
@@ -37,7 +37,7 @@ export interface LaneListener {
  */
 export class Lane {
   readonly #worker: Worker;
-  readonly #stored: StoredLane;
+  readonly #cache: LaneCache;
   readonly #reader: LogReader;
   /** An outcome stays here until its commit succeeds, so a failing store causes no second send. */
   readonly #inFlight = new Map<Send, Outcome | null>();
@@ -56,7 +56,7 @@ export class Lane {
   ) {
     this.#worker = new Worker(parts, `webhook ${ref[1]}`, () => this.#run());
     this.#reader = new LogReader(parts.eventLog, ref[0]);
-    this.#stored = new StoredLane(parts, ref, {
+    this.#cache = new LaneCache(parts, ref, {
       // A new revision may stand for an erasure of something that was read ahead.
       changed: () => this.#reader.forget(),
       leftNotice: () => listener.leftNotice(),
@@ -70,7 +70,7 @@ export class Lane {
 
   /** Something in the store may have changed. */
   wake(): void {
-    this.#stored.markStale();
+    this.#cache.markStale();
     this.#worker.wake();
   }
 
@@ -98,24 +98,24 @@ export class Lane {
   /** Takes steps until there is nothing to do now, and answers with when there will be. */
   async #run(): Promise<number | null> {
     const { leases, clock } = this.parts;
-    const stored = this.#stored;
+    const cache = this.#cache;
     const stepping = this.#stepping = { hasNewEvents: false };
     try {
       while (true) {
         stepping.hasNewEvents = false;
         if (!this.#isOurs && !this.#hasBegun) return this.#end();
-        if (stored.isStale || !this.#hearsOfChanges) this.#reader.noteHead(null);
-        if (stored.isStale && !await stored.read()) return this.#end();
-        const { lease } = stored.known!.state.record;
+        if (cache.isStale || !this.#hearsOfChanges) this.#reader.noteHead(null);
+        if (cache.isStale && !await cache.read()) return this.#end();
+        const { lease } = cache.known!.state.record;
         if (leases.isLive(lease) && !leases.isMine(lease)) return this.#forgetState();
 
         const decision = await this.#step();
-        if (decision === null) stored.markStale();
+        if (decision === null) cache.markStale();
         else if ((decision.wakeAt ?? Infinity) > clock.now()) return this.#rest(decision);
       }
     } catch (error) {
       // A commit that failed may still have taken effect.
-      stored.markStale();
+      cache.markStale();
       throw error;
     } finally {
       this.#stepping = null;
@@ -126,7 +126,7 @@ export class Lane {
   /** Null when it finds that the webhook or the lane has changed, or the organisation is gone. */
   async #step(): Promise<Decision | null> {
     const { store, clock, clockWatch, orgs, catalog, leases, random, newId } = this.parts;
-    const { rows: { webhook: { value: webhook } }, state } = this.#stored.known!;
+    const { rows: { webhook: { value: webhook } }, state } = this.#cache.known!;
     const announced = state.record.unannounced && await this.#announce(state.record.unannounced);
     const [org, types] = await Promise.all([orgs.find(webhook.orgId), catalog.of(webhook.orgId)]);
     if (org === null) return null;
@@ -170,7 +170,7 @@ export class Lane {
     for (const send of decision.sends) this.allowance.take(send);
     let isCommitted = false;
     try {
-      return isCommitted = await this.#stored.commit(decision);
+      return isCommitted = await this.#cache.commit(decision);
     } finally {
       if (!isCommitted) decision.sends.forEach((send) => this.allowance.release(send));
     }
@@ -178,7 +178,7 @@ export class Lane {
 
   #start(send: Send, org: Org, selection: SelectionContext): void {
     this.#inFlight.set(send, null);
-    const context = { org, rows: this.#stored.known!.rows, selection, reader: this.#reader };
+    const context = { org, rows: this.#cache.known!.rows, selection, reader: this.#reader };
     const request = perform(this.parts, context, send).then((outcome) => {
       this.#requests.delete(request);
       this.allowance.release(send);
@@ -198,7 +198,7 @@ export class Lane {
       this.#reader.forget();
       if (record.hasRows) this.#forgetState();
       // Nodes that cannot hear each other all take every lane, so another may be next.
-      if (!this.#hearsOfChanges) this.#stored.markStale();
+      if (!this.#hearsOfChanges) this.#cache.markStale();
       if (this.#isLeaving) this.listener.handedOver();
     }
     return wakeAt;
@@ -211,14 +211,14 @@ export class Lane {
 
   /** Outcomes go too, since they can no longer be recorded. */
   #forgetState(): null {
-    this.#stored.forget();
+    this.#cache.forget();
     for (const [send, outcome] of this.#inFlight) if (outcome) this.#inFlight.delete(send);
     return null;
   }
 
   /** A lane with no room looks at new events with its next outcome. */
   #wakeIfRoom(): void {
-    const { known } = this.#stored;
+    const { known } = this.#cache;
     const room = known?.state.record.takesEvents
       ? windowOf(known.rows.webhook.value, known.state.record)
       : 0;
@@ -230,7 +230,7 @@ export class Lane {
   }
 
   get #hasBegun(): boolean {
-    const lease = this.#stored.known?.state.record.lease ?? null;
+    const lease = this.#cache.known?.state.record.lease ?? null;
     return this.#inFlight.size > 0 || this.parts.leases.isMine(lease);
   }
 

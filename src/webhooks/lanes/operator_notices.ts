@@ -7,7 +7,7 @@ import type { Store } from "../../platform/store/store.ts";
 import type { Key, Transaction } from "../../platform/store/transaction.ts";
 import type { WebhookRef } from "../webhook.ts";
 import type { Decision } from "./decision/protocol.ts";
-import type { LaneRecord } from "./decision/record.ts";
+import type { LaneRecord } from "./decision/lane_record.ts";
 
 /** Followed by an organisation, a webhook and a type, so a notice replaces one that still waits. */
 export const NOTICES_PREFIX: Key = ["operator_notice"];

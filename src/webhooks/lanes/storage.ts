@@ -5,7 +5,7 @@ import { markNews } from "../../events/log/keys.ts";
 import type { Entry, Store } from "../../platform/store/store.ts";
 import { type Key, Transaction } from "../../platform/store/transaction.ts";
 import type { Delivery } from "../history/delivery.ts";
-import { appendDelivery, readOpen, startRun } from "../history/records.ts";
+import { appendDelivery, readOpen, startRun } from "../history/delivery_store.ts";
 import {
   AT_ONCE,
   laneAgenda,
@@ -19,7 +19,7 @@ import {
 import { objectHash } from "./event_facts.ts";
 import type { Decision } from "./decision/protocol.ts";
 import { type LaneState, type OpenDelivery, type QueuedEvent, UNTRIED } from "./decision/state.ts";
-import { isFailing, type LaneRecord, NEW_RECORD } from "./decision/record.ts";
+import { isFailing, type LaneRecord, NEW_RECORD } from "./decision/lane_record.ts";
 
 /** A record is written for every delivery, so it leaves out the fields that are as in a new one. */
 export type StoredRecord = Partial<LaneRecord>;

@@ -10,7 +10,7 @@ import { tooLarge } from "../../platform/errors.ts";
 import type { ReadingTransaction } from "../../platform/store/store.ts";
 import { reviseHeaders } from "../../platform/outbound/custom_headers.ts";
 import { webhookUpdate } from "./audit.ts";
-import { statusOf } from "../lanes/decision/record.ts";
+import { statusOf } from "../lanes/decision/lane_record.ts";
 import { keepPastSettings } from "../history/past_settings.ts";
 import { claimNames } from "./names.ts";
 import { assertNoSvixHeader, givenAgain, openAfter } from "./open_headers.ts";
@@ -28,7 +28,7 @@ import {
 
 /** The length that HTTP asks every server to take. */
 export const MAX_URL_LENGTH = 8000;
-/** A row holds 64 KiB, and the owner's requests need some of that. */
+/** A row holds 64 KiB, and the owner's commands need some of that. */
 const MAX_RECORD_BYTES = 60 * KIB;
 
 /** For callers that follow another service's rules. Postern's own API sets none of these. */

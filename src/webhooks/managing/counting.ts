@@ -4,7 +4,7 @@ import type { KindQuery } from "../../events/log/log_index.ts";
 import { blockAt } from "../../events/log/summary.ts";
 import type { WebhookId } from "../../platform/ids.ts";
 import { membersOf } from "../history/delivery.ts";
-import { readFailed } from "../history/records.ts";
+import { readFailed } from "../history/delivery_store.ts";
 import { isToBeReopened } from "../lanes/decision/redeliveries.ts";
 import { isCancelled } from "../lanes/decision/state.ts";
 import { readQueue } from "../lanes/storage.ts";
@@ -12,7 +12,7 @@ import type { WebhookParts } from "./parts.ts";
 import type { WebhookWithLane } from "./registry.ts";
 import { matchedTypes, selects } from "../selection.ts";
 import { type Period, refOf, type Span, type Webhook } from "../webhook.ts";
-import { outstandingOf } from "../lanes/decision/record.ts";
+import { outstandingOf } from "../lanes/decision/lane_record.ts";
 
 type Parts = Pick<WebhookParts, "store" | "clock" | "eventLog" | "catalog">;
 

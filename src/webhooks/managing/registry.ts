@@ -7,7 +7,7 @@ import { Signal } from "../../platform/signal.ts";
 import type { ReadingTransaction, Store } from "../../platform/store/store.ts";
 import type { Transaction, Version } from "../../platform/store/transaction.ts";
 import { obey } from "../lanes/decision/obey.ts";
-import type { LaneRecord } from "../lanes/decision/record.ts";
+import type { LaneRecord } from "../lanes/decision/lane_record.ts";
 import { idNamed } from "./names.ts";
 import { reaches } from "./reach.ts";
 import { readRows } from "../lanes/storage.ts";
@@ -53,7 +53,7 @@ export function revise(
   return { webhook: next, lane: obey(next, lane), seen };
 }
 
-/** The one door to stored webhooks, which checks the scope, the plan and the caller's reach. */
+/** Every caller's way to stored webhooks, which checks the scope, the plan and the caller's reach. */
 export class Registry {
   readonly changed = new Signal<WebhookRef>();
 

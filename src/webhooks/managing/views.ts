@@ -3,7 +3,7 @@ import type { EventLog } from "../../events/log/event_log.ts";
 import { isoTime, isoTimeOrNull } from "../../platform/clock.ts";
 import { countSelected, countWaiting } from "./counting.ts";
 import { lengthOf } from "../lanes/decision/obey.ts";
-import { isOutage, outstandingOf, statusOf } from "../lanes/decision/record.ts";
+import { isOutage, outstandingOf, statusOf } from "../lanes/decision/lane_record.ts";
 import type { WebhookParts } from "./parts.ts";
 import type { WebhookWithLane } from "./registry.ts";
 import type { WebhookOutline, WebhookView } from "./schemas.ts";

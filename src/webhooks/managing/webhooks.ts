@@ -18,8 +18,8 @@ import {
   selectionAfter,
   settingsAfter,
 } from "./change.ts";
-import { deliveryExpiry, EVERY_DELIVERY } from "../history/records.ts";
-import { NEW_RECORD } from "../lanes/decision/record.ts";
+import { deliveryExpiry, EVERY_DELIVERY } from "../history/delivery_store.ts";
+import { NEW_RECORD } from "../lanes/decision/lane_record.ts";
 import { toStored } from "../lanes/storage.ts";
 import { keepPastSettings } from "../history/past_settings.ts";
 import { assertNamesFree } from "./names.ts";

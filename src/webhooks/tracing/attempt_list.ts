@@ -20,7 +20,7 @@ import {
   timePrefix,
 } from "../history/attempt_index.ts";
 import { type Attempt, type DeliveryRecord, isTest, membersOf } from "../history/delivery.ts";
-import { deliveriesPrefix, deliveryKey, findByPosition } from "../history/records.ts";
+import { deliveriesPrefix, deliveryKey, findByPosition } from "../history/delivery_store.ts";
 import {
   assertCursor,
   boundsFrom,

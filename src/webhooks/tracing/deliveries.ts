@@ -7,7 +7,7 @@ import type { DeliveryRecord } from "../history/delivery.ts";
 import { findDelivery, pageOfDeliveries } from "./delivery_list.ts";
 import { type DeliveryTrace, traceDelivery } from "./delivery_trace.ts";
 import { deliveriesOfEvent } from "./event_deliveries.ts";
-import { readOpen } from "../history/records.ts";
+import { readOpen } from "../history/delivery_store.ts";
 import type { OpenDelivery } from "../lanes/decision/state.ts";
 import type { WebhookParts } from "../managing/parts.ts";
 import { showsDelivery } from "../managing/reach.ts";

@@ -2,7 +2,7 @@
 import { type Page, toPage } from "../../platform/http/paging.ts";
 import type { DeliveryId } from "../../platform/ids.ts";
 import { type DeliveryRecord, isOpen, plainDelivery } from "../history/delivery.ts";
-import { listDeliveries, readDelivery } from "../history/records.ts";
+import { listDeliveries, readDelivery } from "../history/delivery_store.ts";
 import { readUnfiled } from "../lanes/storage.ts";
 import type { WebhookParts } from "../managing/parts.ts";
 import type { WebhookWithLane } from "../managing/registry.ts";

@@ -15,7 +15,12 @@ import {
 } from "../history/delivery.ts";
 import { unfiledOf } from "./delivery_list.ts";
 import { decisive, nextAttemptOf } from "./event_deliveries.ts";
-import { deliveriesPrefix, readBlock, readListed, statusPrefix } from "../history/records.ts";
+import {
+  deliveriesPrefix,
+  readBlock,
+  readListed,
+  statusPrefix,
+} from "../history/delivery_store.ts";
 import {
   assertCursor,
   boundsFrom,

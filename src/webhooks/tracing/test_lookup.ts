@@ -8,7 +8,7 @@ import { showsDelivery } from "../managing/reach.ts";
 import type { WebhookWithLane } from "../managing/registry.ts";
 import { refOf, type WebhookRef } from "../webhook.ts";
 import { type DeliveryRecord, isTest } from "../history/delivery.ts";
-import { deliveriesPrefix, deliveryKey } from "../history/records.ts";
+import { deliveriesPrefix, deliveryKey } from "../history/delivery_store.ts";
 
 export interface SentTest {
   found: WebhookWithLane;

@@ -10,7 +10,7 @@ import type { DeliveryId, EventId, OrgId, WebhookId } from "../../platform/ids.t
 import type { ReadingTransaction } from "../../platform/store/store.ts";
 import { type Key, Transaction } from "../../platform/store/transaction.ts";
 import { type DeliveryRecord, runBlockOf } from "../history/delivery.ts";
-import { deliveryKey, readBlock } from "../history/records.ts";
+import { deliveryKey, readBlock } from "../history/delivery_store.ts";
 import { withoutAnswer, withoutAnswersTo } from "../history/stored_answers.ts";
 import { readRows } from "../lanes/storage.ts";
 import type { WebhookParts } from "../managing/parts.ts";

@@ -12,7 +12,7 @@ import {
   GIVEN_UP_PREFIX,
   runsPrefix,
   statusPrefix,
-} from "../history/records.ts";
+} from "../history/delivery_store.ts";
 import { queuePrefix } from "../lanes/storage.ts";
 import { pastSettingsPrefix, purgePastSettings } from "../history/past_settings.ts";
 import type { WebhookRef } from "../webhook.ts";

@@ -11,7 +11,7 @@ import {
 } from "../../retry_policy.ts";
 import type { Draft } from "./draft.ts";
 import type { Send } from "./protocol.ts";
-import { type Backoff, goesOneByOne, type Halt, isOutage, windowOf } from "./record.ts";
+import { type Backoff, goesOneByOne, type Halt, isOutage, windowOf } from "./lane_record.ts";
 import type { DeliveryId } from "../../../platform/ids.ts";
 
 /** Lets the next event start with a clean retry schedule. */
@@ -43,15 +43,14 @@ export function countFailure(draft: Draft, send: Send, answer: Answer, isGivenUp
   record.failingSince ??= draft.world.now;
   if (isGivenUp) record.givenUp++;
 
-  if (isGivenUp && !isOutage(record)) {
-    if (draft.isOldestOpen(send.delivery)) restartSchedule(draft);
-  } else if (send.isProbe) moveToStep(draft, record.failures + 1, send, answer);
-  else if (!wasOutage) {
-    // An outage starts the schedule anew. Until then the delivery that has failed most sets the step.
-    const step = isOutage(record) ? 1 : Math.max(record.failures, ownFailures);
-    moveToStep(draft, step, send, answer);
-  }
-  // Spare probes, and requests that were in flight when an outage began, are no steps.
+  // The receiver is up, and the event that it refused is out of the way.
+  if (isGivenUp && !isOutage(record)) return restartSchedule(draft, send);
+  // Any request in strict order, or a probe that was due.
+  if (send.advancesSchedule) return moveToStep(draft, record.failures + 1, send, answer);
+  // A spare probe, or a request that was in flight when the outage began.
+  if (wasOutage) return;
+  // One of several parallel requests. If it begins an outage, the schedule starts anew.
+  moveToStep(draft, isOutage(record) ? 1 : Math.max(record.failures, ownFailures), send, answer);
 }
 
 /** Answers with how often this delivery has failed since the webhook's last success. */
@@ -65,20 +64,22 @@ function noteFailingDelivery(record: Backoff, id: DeliveryId): number {
 function moveToStep(draft: Draft, step: number, failed: Send, answer: Answer): void {
   draft.record.failures = step;
   if (step >= MAX_FAILURES) halt(draft, "paused", "too_many_failures");
-  else if (goesOneByOne(draft.webhook, draft.record)) scheduleProbe(draft, failed, answer);
+  else if (goesOneByOne(draft.webhook, draft.record)) setRetryTime(draft, failed, answer);
 }
 
-/** The event that the others waited for is given up, so the next one need not wait. */
-function restartSchedule({ record, open }: Draft): void {
+/** If the others waited for the event that is given up, the next one need not wait. */
+function restartSchedule(draft: Draft, givenUp: Send): void {
+  const { record, open } = draft;
+  if (!draft.isOldestOpen(givenUp.delivery)) return;
   record.failures = 0;
   record.retryAt = null;
   if (open.size === 0) record.failingSince = null;
 }
 
-function scheduleProbe({ record, webhook, world }: Draft, failed: Send, answer: Answer): void {
+function setRetryTime({ record, webhook, world }: Draft, failed: Send, answer: Answer): void {
   const { now, random } = world;
   record.retryAt = now + retryDelay(record.failures, answer, random(), now);
-  const hadNoNewEvent = webhook.order !== "strict" && failed.isProbe &&
+  const hadNoNewEvent = webhook.order !== "strict" && failed.advancesSchedule &&
     failed.delivery.attemptCount > 0;
   record.spareProbes = hadNoNewEvent ? spareProbesAfter(judge(webhook, answer)) : 0;
 }

@@ -1,16 +1,19 @@
-import { isBeyondSchedule } from "../../retry_policy.ts";
+import { isBeyondSchedule, MAX_GIVEN_UP } from "../../retry_policy.ts";
 import type { Webhook } from "../../webhook.ts";
 import { Draft } from "./draft.ts";
 import { haltIfAllAreRefused } from "./backoff.ts";
 import { recordOutcome } from "./outcomes.ts";
 import type { Decision, Input, Send, World } from "./protocol.ts";
-import { redeliverOne, reopenFailed } from "./redeliveries.ts";
+import { planReopened, redeliverOne, reopenFailed } from "./redeliveries.ts";
 import { obey } from "./obey.ts";
 import { dropFromQueue, reviewOpen, skipAsAsked } from "./review.ts";
-import { schedule } from "./schedule.ts";
+import { planNextWake } from "./next_wake.ts";
 import { SendPlanner } from "./send_planner.ts";
 import type { LaneState } from "./state.ts";
 import { summariseBacklog } from "./summary.ts";
+import { isOutage, statusOf } from "./lane_record.ts";
+import { backlogOf, planParallel, planStrict } from "./ordering.ts";
+import { planProbe } from "./probes.ts";
 
 /**
  * One step of a lane: what to write down, what to send once that is on disk, and when to look again.
@@ -43,12 +46,23 @@ export function decide(state: LaneState, webhook: Webhook, input: Input, world: 
   if (input.planHasWebhooks && !input.stopping) {
     reopenFailed(draft, input.failed);
     redeliverOne(draft, planner, input);
-    planner.sendWhatIsDue();
+    planReopened(draft, planner);
+    planBacklog(draft, planner, input.ahead);
   }
 
   // Say where the lane stands, and when it must run again.
   summariseBacklog(draft);
-  const wakeAt = schedule(draft, input, planner.pacedUntil);
+  const wakeAt = planNextWake(draft, input, planner.pacedUntil);
   const { record, open, queue, writes, sends } = draft;
   return { state: { record, open, queue }, writes, sends, settled, wakeAt };
+}
+
+function planBacklog(draft: Draft, planner: SendPlanner, ahead: Input["ahead"]): void {
+  const { webhook, record } = draft;
+  if (statusOf(webhook, record) !== "active" || record.givenUp >= MAX_GIVEN_UP) return;
+  if (ahead === null) return draft.decideAgain();
+  const backlog = backlogOf(draft, ahead);
+  if (webhook.order === "strict") planStrict(draft, planner, backlog);
+  else if (isOutage(record)) planProbe(draft, planner, backlog);
+  else planParallel(draft, planner, backlog);
 }

@@ -12,9 +12,9 @@ import {
 } from "../../history/delivery.ts";
 import type { Webhook } from "../../webhook.ts";
 import type { Send, World, Writes } from "./protocol.ts";
-import type { DeliveryChange } from "../../history/records.ts";
+import type { DeliveryChange } from "../../history/delivery_store.ts";
 import { type LaneState, type OpenDelivery, type QueuedEvent, UNTRIED } from "./state.ts";
-import type { LaneRecord } from "./record.ts";
+import type { LaneRecord } from "./lane_record.ts";
 
 /**
  * What one decision may write, in units of one row or about a kilobyte. The change that crosses it

@@ -1,7 +1,7 @@
 // A resume, skip, replay or redelivery is a command in the webhook's record. This applies such
 // commands to the lane's record, each once.
 import type { Command, Span, Webhook } from "../../webhook.ts";
-import type { LaneRecord } from "./record.ts";
+import type { LaneRecord } from "./lane_record.ts";
 
 /**
  * The lane's record once it has taken over its owner's commands. The API shows this too, so a

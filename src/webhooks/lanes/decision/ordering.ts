@@ -12,8 +12,9 @@ import {
   MAX_WAITING,
   type OpenDelivery,
   type QueuedEvent,
+  retryTimeOf,
 } from "./state.ts";
-import type { LaneRecord } from "./record.ts";
+import type { LaneRecord } from "./lane_record.ts";
 
 /** The events that a lane has yet to deliver. Each part is in order of sequence number. */
 export interface Backlog {
@@ -27,11 +28,33 @@ export function cursorOf({ replay, position }: LaneRecord): { after: number; thr
   return replay?.spans[0] ?? { after: position, through: Infinity };
 }
 
+/** Reopened deliveries are outside the order, and so no part of it. */
+export function backlogOf({ open, queue }: Draft, ahead: Ahead | null): Backlog {
+  return { open: bySequence(open.values().filter(({ reopened }) => !reopened)), queue, ahead };
+}
+
+/** Strict order sends the oldest event alone. After a failure, that waits for the lane's `retryAt`. */
+export function planStrict(draft: Draft, planner: SendPlanner, backlog: Backlog): void {
+  if ((draft.record.retryAt ?? 0) > draft.world.now) return;
+  planner.goOneAtATime({ advancesSchedule: true });
+  planInOrder(draft, planner, backlog, () => true);
+}
+
+/** The other orders fill the window, and each failed delivery waits for its own retry time. */
+export function planParallel(draft: Draft, planner: SendPlanner, backlog: Backlog): void {
+  const { record, world: { now } } = draft;
+  planInOrder(draft, planner, backlog, (delivery) => retryTimeOf(delivery, record, now) <= now);
+}
+
+export function bySequence(deliveries: Iterable<OpenDelivery>): OpenDelivery[] {
+  return [...deliveries].sort((a, b) => a.sequence - b.sequence);
+}
+
 /**
- * Goes through the backlog from its oldest event, and sends what nothing earlier holds back. Open
+ * Goes through the backlog from its oldest event, and plans to send what nothing earlier holds back. Open
  * deliveries and queued events come first, merged by sequence number, and then the unread log.
  */
-export function sendInOrder(
+export function planInOrder(
   draft: Draft,
   planner: SendPlanner,
   { open, queue, ahead }: Backlog,
@@ -48,13 +71,13 @@ export function sendInOrder(
   }
   while (next < queue.length) pass.takeQueued(queue[next++]!);
   // A batch is not topped up from the log: during a replay it could then hold an event twice.
-  pass.sendBatch();
+  pass.planBatch();
   if (ahead) {
     // A first attempt that is in flight does not count as waiting.
     const stuck = open.filter(({ id, failures }) => failures > 0 || !draft.inFlight.has(id));
     const waiting = queue.length + stuck.reduce((sum, each) => sum + membersOf(each).length, 0);
-    pass.readLog(ahead, MAX_WAITING - waiting);
-    pass.sendBatch();
+    pass.takeUnread(ahead, MAX_WAITING - waiting);
+    pass.planBatch();
   }
   draft.applyQueueChanges();
 }
@@ -94,9 +117,9 @@ class BacklogPass {
   takeOpen(delivery: OpenDelivery, isDue: boolean): void {
     const { planner } = this;
     if (isDue && planner.isSendable(delivery)) {
-      this.sendBatch();
+      this.planBatch();
       const isHeld = delivery.objects.some((object) => this.#held.has(object));
-      if (!isHeld && planner.hasRoom()) planner.send(delivery);
+      if (!isHeld && planner.hasRoom()) planner.plan(delivery);
     }
     this.#held.add(delivery.objects);
   }
@@ -110,7 +133,7 @@ class BacklogPass {
   }
 
   /** Takes events from the log until one has to wait there, and moves the cursor past them. */
-  readLog(ahead: Ahead, queueRoom: number): void {
+  takeUnread(ahead: Ahead, queueRoom: number): void {
     const { draft, planner } = this;
     const { record, world } = draft;
     const { after, through } = cursorOf(record);
@@ -134,20 +157,20 @@ class BacklogPass {
       if (isStopped) break;
       reached = facts.position;
     }
-    this.sendBatch();
+    this.planBatch();
     advanceCursor(record, reached);
     const hasMore = !isStopped && (ahead.hasMore || reached === through);
     if (hasMore && planner.hasRoom()) draft.decideAgain();
   }
 
   /** Makes a delivery of the gathered events, if there are any, and plans its request. */
-  sendBatch(): void {
+  planBatch(): void {
     const { draft } = this;
     if (this.#batch.events.length === 0) return;
     const delivery = draft.openDelivery(this.#batch.events, draft.webhook.batchSize > 1);
     this.#batch = new Batch(draft.webhook);
     this.#held.add(delivery.objects);
-    this.planner.send(delivery);
+    this.planner.plan(delivery);
   }
 
   /** Gives an event its sequence number, or passes it over. False if it must stay in the log. */
@@ -158,13 +181,13 @@ class BacklogPass {
     // An erased event was owed, so it gets a record that says what became of it.
     if (facts.obstacle === "withheld" && (replayed || !facts.erased)) return true;
     const event = { ...facts, sequence: record.sequence + 1, replayed };
-    const isTaken = event.obstacle === null ? this.#sendOrQueue(event) : this.#recordAsLost(event);
+    const isTaken = event.obstacle === null ? this.#planOrQueue(event) : this.#recordAsLost(event);
     if (isTaken) record.sequence++;
     return isTaken;
   }
 
   /** Only order by object queues an event from the log, because only there can a later one pass it. */
-  #sendOrQueue(event: QueuedEvent): boolean {
+  #planOrQueue(event: QueuedEvent): boolean {
     const { draft, planner } = this;
     if (this.#queueRoom <= 0) return false;
     if (this.#addToBatch(event)) return true;
@@ -180,7 +203,7 @@ class BacklogPass {
   #addToBatch(event: QueuedEvent): boolean {
     if (this.#held.has(event.object)) return false;
     if (this.#batch.events.length > 0 && this.#batch.add(event)) return true;
-    this.sendBatch();
+    this.planBatch();
     // The batch that has just gone may hold this event's object.
     return !this.#held.has(event.object) && this.planner.hasRoom() && this.draft.hasRoomOrDefer() &&
       this.#batch.add(event);
@@ -189,7 +212,7 @@ class BacklogPass {
   /** A lost event takes a number, so that the receiver sees the gap and the list explains it. */
   #recordAsLost(event: QueuedEvent): boolean {
     const { draft } = this;
-    this.sendBatch();
+    this.planBatch();
     if (!this.planner.hasRoom() || !draft.hasRoomOrDefer()) return false;
     draft.endDelivery(draft.openDelivery([event], false), event.obstacle!);
     return true;

@@ -86,7 +86,7 @@ function recordFailure(
   }
   const failed = withFailure(draft, delivery, answer, verdict);
   if (delivery.reopened) {
-    // It is retried only through an outage, and its failures do not count against the webhook.
+    // It is retried only while the receiver is unavailable, and its failures do not count against the webhook.
     if (verdict === "unavailable") draft.keepOpen(failed, made);
     else draft.endDelivery(failed, "failed", made);
     return;

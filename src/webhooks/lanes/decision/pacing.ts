@@ -1,7 +1,7 @@
 // Spaces requests out, for `max_per_second` and after this process could not make one.
 import { SECOND } from "../../../platform/clock.ts";
 import type { Webhook } from "../../webhook.ts";
-import type { Pacing } from "./record.ts";
+import type { Pacing } from "./lane_record.ts";
 
 /** Long enough for other requests to end and give their sockets back. */
 export const REST_AFTER_OWN_TROUBLE = SECOND;

@@ -4,7 +4,7 @@ import type { DeliveryId, NewId } from "../../../platform/ids.ts";
 import type { Answer } from "../../../platform/outbound/client.ts";
 import type { Attempt, Delivery, Member } from "../../history/delivery.ts";
 import type { EventFacts, LaneState, QueuedEvent } from "./state.ts";
-import type { DeliveryChange, Run } from "../../history/records.ts";
+import type { DeliveryChange, Run } from "../../history/delivery_store.ts";
 
 export interface Input {
   /** The requests that this process has started and not yet recorded, with any outcomes. */
@@ -68,7 +68,7 @@ export interface Send {
   /** How many requests were allowed at once when it began. */
   window: number;
   /** Whether a failure of this request moves the webhook along its retry schedule. */
-  isProbe: boolean;
+  advancesSchedule: boolean;
   /** Whether the owner asked for its events again, which keeps it out of the latency metric. */
   isRepeat: boolean;
   /** The revision that asked for it, if it is a single redelivery. */

@@ -8,7 +8,8 @@ import type { Input } from "./protocol.ts";
 import { eventsOf } from "./review.ts";
 import type { SendPlanner } from "./send_planner.ts";
 import { type LaneState, UNTRIED } from "./state.ts";
-import { windowOf } from "./record.ts";
+import { windowOf } from "./lane_record.ts";
+import { bySequence, planParallel } from "./ordering.ts";
 
 /** Single redeliveries go one after the other, each with one attempt. */
 export function redeliverOne(
@@ -21,7 +22,7 @@ export function redeliverOne(
   if (next === undefined || draft.inFlight.has(next.deliveryId) || !planner.hasRoom()) return;
   const open = draft.open.get(next.deliveryId);
   if (open) {
-    if (planner.isSendable(open)) planner.send(open, { redelivery: next.revision });
+    if (planner.isSendable(open)) planner.plan(open, { redelivery: next.revision });
     return;
   }
   // What was read before this decision may be for an earlier command, or overtaken by an outcome.
@@ -48,7 +49,7 @@ export function redeliverOne(
   const members = batch.events.map(({ position, sequence }): Member => [position, sequence]);
   const objects = batch.events.map(({ object }) => object);
   const delivery = { ...toRedeliver.delivery!, objects, bytes: batch.bytes };
-  planner.send(delivery, { redelivery: next.revision, members, isRepeat: true });
+  planner.plan(delivery, { redelivery: next.revision, members, isRepeat: true });
 }
 
 /** How many more failed deliveries may be opened again. A few at a time keeps an outage cheap. */
@@ -60,7 +61,7 @@ export function roomToReopen(
   return windowOf(webhook, record) - [...open.values()].filter(({ reopened }) => reopened).length;
 }
 
-/** Opens failed deliveries again. Each is retried through an outage, and given up at a refusal. */
+/** Opens failed deliveries again. Each is retried while the receiver is unavailable, and given up at a refusal. */
 export function reopenFailed(draft: Draft, failed: Input["failed"]): void {
   const { record, webhook, world } = draft;
   let room = roomToReopen(draft, webhook);
@@ -87,6 +88,12 @@ export function reopenFailed(draft: Draft, failed: Input["failed"]): void {
   }
   record.failedRedeliveries = failed.length === 0 ? later : [{ ...first!, after }, ...later];
   if (failed.length === 0 || !draft.inFlight.has(failed[0]!.id)) draft.decideAgain();
+}
+
+/** Reopened deliveries keep their order among themselves, and wait for no others. */
+export function planReopened(draft: Draft, planner: SendPlanner): void {
+  const open = bySequence(draft.open.values().filter(({ reopened }) => reopened));
+  if (open.length > 0) planParallel(draft, planner, { open, queue: [], ahead: null });
 }
 
 /** Whether a failed delivery belongs to the period and its events are still kept. */

@@ -3,7 +3,7 @@ import type { DeliveryId, EventId } from "../../../platform/ids.ts";
 import type { Delivery } from "../../history/delivery.ts";
 import { isBeyondSchedule } from "../../retry_policy.ts";
 import type { Order } from "../../webhook.ts";
-import type { LaneRecord } from "./record.ts";
+import type { LaneRecord } from "./lane_record.ts";
 
 /** With this many events waiting behind failures, a lane reads no further in the log. */
 export const MAX_WAITING = 10_000;
@@ -37,7 +37,10 @@ export interface OpenDelivery extends Delivery {
   /** Failed attempts that count on its retry schedule, and how many of them were refusals. */
   failures: number;
   refusals: number;
-  /** When it is next due, and the webhook's revision at the time when that was set. */
+  /**
+   * When it is next due, and the webhook's revision when that was set. In strict order or an outage
+   * the lane's `retryAt` counts instead, unless this delivery is reopened.
+   */
   retry: { at: number; revision: number } | null;
 }
 

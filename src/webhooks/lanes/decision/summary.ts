@@ -1,7 +1,10 @@
 import { membersOf } from "../../history/delivery.ts";
 import type { Draft } from "./draft.ts";
 
-/** Notes in the record what is open and queued, for readers who do not load those rows. */
+/**
+ * Notes in the record what is open and queued. A restart rebuilds the lane from `unfiled` and
+ * `hasRows`, and the API shows the rest.
+ */
 export function summariseBacklog({ record, webhook, open, queue }: Draft): void {
   let [count, oldestPosition, replayed] = [0, Infinity, 0];
   const note = (events: number, first: { position: number; replayed: boolean }): void => {

@@ -13,7 +13,7 @@ import { readRows, readState, type Rows, toTransaction } from "./storage.ts";
  * A lane and its webhook, as last read or written. They may since have changed in the store, and
  * the next commit then fails its checks.
  */
-export class StoredLane {
+export class LaneCache {
   known: { rows: Rows; state: LaneState } | null = null;
   #isStale = true;
 

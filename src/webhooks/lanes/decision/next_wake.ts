@@ -6,7 +6,7 @@ import { MAX_TIMEOUT_SECONDS } from "../../webhook.ts";
 import type { Draft } from "./draft.ts";
 import type { Input } from "./protocol.ts";
 import { retryTimeOf } from "./state.ts";
-import { CLOSE_TO_MISSING, goesOneByOne, statusOf } from "./record.ts";
+import { CLOSE_TO_MISSING, goesOneByOne, statusOf } from "./lane_record.ts";
 
 /** A lease outlasts the webhook's timeout by this much, and is renewed when half of that is left. */
 const LEASE_MARGIN = 20 * SECOND;
@@ -21,7 +21,7 @@ interface EarliestTimes {
 }
 
 /** Answers with when to decide again, or null if only something new can give the lane work. */
-export function schedule(draft: Draft, input: Input, pacedUntil: number | null): number | null {
+export function planNextWake(draft: Draft, input: Input, pacedUntil: number | null): number | null {
   const { record, webhook, world: { now } } = draft;
   const times = earliestTimes(draft);
   const oneByOne = goesOneByOne(webhook, record);

@@ -9,8 +9,8 @@ import type { Period, Span, Status, Webhook } from "../../webhook.ts";
 /** How long before its oldest waiting event expires a webhook counts as in trouble. */
 export const CLOSE_TO_MISSING = 3 * DAY;
 
-/** It stays small, because events that wait lie in rows of their own. Each part has its own file. */
-export interface LaneRecord extends Progress, Commands, Backoff, Pacing, Summary, Schedule {}
+/** It stays small, because events that wait lie in rows of their own. */
+export interface LaneRecord extends Progress, Commands, Backoff, Pacing, Summary, NextWake {}
 
 /** How far the lane has come in the log. `ordering.ts` and `draft.ts` move it on. */
 interface Progress {
@@ -76,7 +76,7 @@ export interface Pacing {
   restUntil: number;
 }
 
-/** The backlog in short, so that the API need not load its rows. `summary.ts` rewrites it. */
+/** The backlog in short, for a restart and for the API. `summary.ts` rewrites it. */
 export interface Summary {
   /** Single events on their first attempt. They get a row once there is an outcome to write. */
   unfiled: [id: DeliveryId, createdAt: number, ...member: Member][];
@@ -88,8 +88,8 @@ export interface Summary {
   blocker: DeliveryId | null;
 }
 
-/** When the lane has work, and which process does it. `schedule.ts` rewrites it. */
-interface Schedule {
+/** When the lane has work, and which process does it. `next_wake.ts` rewrites it. */
+interface NextWake {
   nextAttemptAt: number | null;
   /** Whether a new event could go out without waiting for a time or for the owner. */
   takesEvents: boolean;
