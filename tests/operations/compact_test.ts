@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { MIB } from "../../src/platform/bytes.ts";
 import { DAY, systemClock } from "../../src/platform/clock.ts";
+import { createDatabase } from "../../src/platform/store/database_file.ts";
 import { compactStorage, openStorageForCommand } from "../../src/platform/store/storage.ts";
 import { cardEvent } from "../support/api.ts";
 import { TestApp } from "../support/app.ts";
@@ -128,4 +129,21 @@ Deno.test("a new store, and one that is compacted, keep values out of the tree o
     database.exec("UPDATE kv SET expiration_ms = 1 WHERE expiration_ms >= 0");
   }
   assert.deepEqual((await everyRow(place.path)).map(({ key }) => key), [["kept"]]);
+});
+
+Deno.test("a new database takes nothing from the log of a lost one, or from a killed start", async () => {
+  using lost = workplace();
+  using place = workplace();
+  for (const { path } of [lost, place]) Deno.mkdirSync(path);
+  const path = databaseIn(place.path);
+  {
+    using kv = await Deno.openKv(databaseIn(lost.path));
+    await kv.set(["lost"], 1);
+    for (const name of [path, `${path}.new`]) {
+      Deno.copyFileSync(`${databaseIn(lost.path)}-wal`, `${name}-wal`);
+    }
+  }
+  await createDatabase(path);
+  assert.deepEqual([...Deno.readDirSync(place.path)].map(({ name }) => name), ["postern.db"]);
+  assert.deepEqual(await everyRow(place.path), []);
 });

@@ -25,11 +25,24 @@ async function withDatabase<T>(
   }
 }
 
-/** Makes an empty store. Deno KV creates its tables, and the compaction lays them out anew. */
+/**
+ * Makes an empty store. Deno KV creates its tables, and the compaction lays them out anew. The file
+ * gets its name last, so a kill or a full disk cannot leave it in use with Deno's layout.
+ */
 export async function createDatabase(path: string): Promise<void> {
-  await createFile(path);
-  (await Deno.openKv(path)).close();
-  await compactDatabase(path);
+  const draft = `${path}.new`;
+  await removeDatabase(draft);
+  try {
+    await createFile(draft);
+    (await Deno.openKv(draft)).close();
+    await compactDatabase(draft);
+    // The log of a lost database must never be applied to this one.
+    await removeDatabase(path);
+    await Deno.rename(draft, path);
+    await syncFolder(dirname(path));
+  } finally {
+    await removeDatabase(draft);
+  }
 }
 
 /** Only its owner can read it. SQLite gives its log the same mode. */
@@ -62,9 +75,13 @@ export async function compactDatabase(path: string): Promise<void> {
 }
 
 /** Deletes what a killed compaction left behind. */
-export async function removeUnfinishedCopy(path: string): Promise<void> {
+export function removeUnfinishedCopy(path: string): Promise<void> {
+  return removeDatabase(unfinishedCopy(path));
+}
+
+async function removeDatabase(path: string): Promise<void> {
   for (const ending of ["-journal", "-wal", "-shm", ""]) {
-    await orMissing(Deno.remove(unfinishedCopy(path) + ending));
+    await orMissing(Deno.remove(path + ending));
   }
 }
 

@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import { cpSync } from "node:fs";
 import { join } from "node:path";
+import { DatabaseSync } from "node:sqlite";
 import { KIB, MIB } from "../../../src/platform/bytes.ts";
 import { DAY, HOUR } from "../../../src/platform/clock.ts";
 import { RESERVE_BYTES } from "../../../src/platform/store/reserve.ts";
@@ -98,6 +99,21 @@ Deno.test("a server reads on, starts again and refuses writes until there is roo
   await eventually(async () => (await api.get("/readyz")).status === 200);
   assert.deepEqual(await feedIds(api), ids);
   assert.equal(Deno.statSync(join(disk.folder, "reserve")).size, RESERVE_BYTES);
+});
+
+Deno.test("a first start that finds no room leaves no half-made database to the next", async () => {
+  using disk = new SmallDisk(40);
+  disk.fill(64 * KIB);
+  await using first = new ServiceProcess(disk.folder);
+  assert.equal(await first.exited, 1);
+  assert.match(first.output, /too full/);
+
+  disk.makeRoom();
+  await using second = new ServiceProcess(disk.folder);
+  await (await second.ready()).api.publish();
+  assert.equal(await second.stop(), 0);
+  using database = new DatabaseSync(join(disk.folder, "postern.db"));
+  assert.equal(database.prepare("PRAGMA table_list(kv)").get()!.wr, 0, "its table has no rowids");
 });
 
 Deno.test("a server whose log is on the full disk lives, and starts again", async () => {
