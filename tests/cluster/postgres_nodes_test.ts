@@ -1,10 +1,12 @@
 import assert from "node:assert/strict";
-import type { PostgresServer } from "../../scripts/support/postgres.ts";
+import { PostgresServer } from "../../scripts/support/postgres.ts";
 import { EventLog } from "../../src/events/log/event_log.ts";
 import { Buffer } from "node:buffer";
 import type { Head } from "../../src/events/log/appender.ts";
 import { headKey } from "../../src/events/log/keys.ts";
 import { SecretKey } from "../../src/platform/keys/secret_key.ts";
+import { systemClock } from "../../src/platform/clock.ts";
+import { Pool } from "../../src/platform/store/postgres/pool.ts";
 import { ClockWatch } from "../../src/platform/clock_watch.ts";
 import { Meters } from "../../src/platform/meters.ts";
 import { eventually } from "../support/eventually.ts";
@@ -150,4 +152,22 @@ Deno.test("nodes work through PgBouncer in transaction mode, by polling", async 
     assert.doesNotMatch(process.output, /"level":"error"/);
   }
   assert.doesNotMatch(pooler.log(), /WARNING/);
+});
+
+Deno.test("a pool that prepares statements recovers when it comes to a pooler", async () => {
+  await using server = await new PostgresServer().start();
+  await using pooler = await startPgBouncer(server.port);
+  const pool = new Pool(pooler.url, systemClock, true);
+  try {
+    const numbers = Array.from({ length: 50 }, (_, n) => n);
+    const ask = async (n: number) =>
+      (await pool.run((sql) => sql`SELECT ${n}::integer AS n`))[0]!.n;
+    // Some of these hang until the pool gives their connections up.
+    for (let round = 0; round < 3; round++) await Promise.allSettled(numbers.map(ask));
+    for (let round = 0; round < 10; round++) {
+      assert.deepEqual(await Promise.all(numbers.map(ask)), numbers);
+    }
+  } finally {
+    pool.close();
+  }
 });

@@ -55,7 +55,7 @@ export class Pool {
   constructor(
     private readonly url: string,
     private readonly clock: Clock,
-    private readonly prepare = false,
+    prepare = false,
   ) {
     this.#sql = connect(url, { max: CONNECTIONS, prepare });
     this.#watch();
@@ -106,7 +106,8 @@ export class Pool {
   #reconnect(): void {
     if (this.#isClosed) return;
     disconnect(this.#sql);
-    this.#sql = connect(this.url, { max: CONNECTIONS, prepare: this.prepare });
+    // The next host may be a pooler, where prepared statements hang.
+    this.#sql = connect(this.url, { max: CONNECTIONS });
   }
 }
 
