@@ -20,7 +20,7 @@ const WAITS = [
   LONGEST_WAIT,
 ];
 
-/** This many failures in a row pause a webhook. */
+/** The step of the retry schedule at which a webhook is paused. */
 export const MAX_FAILURES = WAITS.length + 1;
 
 /** When this many different deliveries fail with no success between, the receiver counts as down. */

@@ -127,9 +127,13 @@ export interface Period {
 
 /** Something that the owner wants the lane to do once. */
 export type Command =
-  | { kind: "resume" | "url_changed" | "retry_now" | "cancel_replay" }
+  | { kind: "resume" | "cancel_replay" }
+  /** Both end any wait for a retry. A new URL also starts the retry schedule anew. */
+  | { kind: "retry_now" | "url_changed" }
   | { kind: "skip" | "redeliver"; deliveryId: DeliveryId }
-  | { kind: "replay" | "pass_over"; span: Span }
+  | { kind: "replay"; span: Span }
+  /** Leaves out the events that were stored while the webhook was disabled. */
+  | { kind: "pass_over"; span: Span }
   | { kind: "redeliver_failed"; period: Period };
 
 /** One row for each organisation that has ever had a webhook. */

@@ -33,7 +33,7 @@ export interface LaneListener {
 
 /**
  * The loop that delivers one webhook's events: read the inputs, decide, commit, and only then send.
- * Each commit holds the lease and proves that the webhook has not changed.
+ * Each commit proves that the webhook has not changed, and that no other node has taken the lane.
  */
 export class Lane {
   readonly #worker: Worker;
