@@ -67,7 +67,7 @@ const stepIn = (kind: "skip" | "redeliver"): Action => async (stage) => {
   const { dice } = stage;
   const onlyOpen = kind === "skip" || dice.chance(0.4);
   const rows = (await stage.deliveries()).filter((each) => !onlyOpen || isOpen(each));
-  const unfiled = (await stage.current()).lane.unfiled.map(([id]) => id);
+  const unfiled = (await stage.current()).lane.backlog.unfiled.map(([id]) => id);
   const deliveryId = dice.pick([...rows.map(({ id }) => id), ...unfiled]);
   if (deliveryId) await stage.revise({}, { kind, deliveryId });
 };

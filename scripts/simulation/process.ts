@@ -12,13 +12,13 @@ import type { SelectionContext } from "../../src/webhooks/lanes/event_facts.ts";
 import type {
   Decision,
   Input,
+  LaneState,
   Outcome,
   Send,
   World,
 } from "../../src/webhooks/lanes/decision/protocol.ts";
 import { LONGEST_LEASE } from "../../src/webhooks/lanes/decision/next_wake.ts";
-import type { LaneState } from "../../src/webhooks/lanes/decision/state.ts";
-import { windowOf } from "../../src/webhooks/lanes/decision/lane_record.ts";
+import { windowOf } from "../../src/webhooks/lanes/state/pacing.ts";
 import { readRows, readState, type Rows, toTransaction } from "../../src/webhooks/lanes/storage.ts";
 import { laneAgenda } from "../../src/webhooks/webhook.ts";
 import { frozen } from "./frozen.ts";
@@ -82,7 +82,9 @@ export class Process {
     if (this.#isRunning) return void (this.#hasNews = true);
     if (this.#known !== null) {
       const { rows: { webhook }, state: { record } } = this.#known;
-      if (!record.takesEvents || this.#inFlight.size >= windowOf(webhook.value, record)) return;
+      if (
+        !record.wake.takesEvents || this.#inFlight.size >= windowOf(webhook.value, record.pacing)
+      ) return;
     }
     this.#run();
   }
@@ -118,7 +120,8 @@ export class Process {
   async #sweep(lookAhead: number): Promise<void> {
     const { store, clock, log } = this.stage;
     const horizon = clock.now() + lookAhead;
-    const { position, takesEvents } = (await readRows(store, REF))!.record.value;
+    const { cursor: { position }, wake: { takesEvents } } =
+      (await readRows(store, REF))!.record.value;
     const agenda = await laneAgenda.first(store, 10, Number.MAX_SAFE_INTEGER - 1);
     const next = agenda.find(({ at }) => at > horizon);
     if (agenda[0] !== next || (takesEvents && position < log.length)) this.wake();
@@ -146,7 +149,7 @@ export class Process {
       this.#known = { rows, state };
     }
     const { rows, state } = this.#known!;
-    const { lease, unannounced } = state.record;
+    const { wake: { lease }, halts: { unannounced } } = state.record;
     if (this.#leases.isLive(lease) && !this.#leases.isMine(lease)) {
       this.#giveWay();
       return this.#rest(null);
@@ -229,7 +232,7 @@ export class Process {
     if (!isIdle && work === 0 && ++this.#emptyCommits > MAX_EMPTY_COMMITS) {
       throw new Violation("busy loop", "the lane keeps rewriting its record");
     }
-    const hasMoved = work > 0 || record.position > state.record.position;
+    const hasMoved = work > 0 || record.cursor.position > state.record.cursor.position;
     if (hasMoved) this.#emptyCommits = 0;
     this.#idleDecisions = hasMoved ? 0 : this.#idleDecisions + 1;
     if (sends.length === 0) return this.#goOn(decision);
@@ -251,7 +254,8 @@ export class Process {
       members: membersOf(delivery),
       exchange: attempt && exchanges.get(delivery.id),
     }));
-    const [{ revision }, { now: decidedAt, steadyNow }, { halt }] = [webhook, world, state.record];
+    const [{ revision }, { now: decidedAt, steadyNow }] = [webhook, world];
+    const { halt } = state.record.halts;
     this.stage.steps.push({ kind: "committed", revision, decidedAt, steadyNow, rows, halt });
     this.stage.storeChanged();
   }
@@ -263,7 +267,7 @@ export class Process {
       this.#run();
     };
     const timeout = view.webhook.timeoutSeconds * SECOND;
-    const isCovered = this.#leases.coversSend(this.#known!.state.record.lease, timeout);
+    const isCovered = this.#leases.coversSend(this.#known!.state.record.wake.lease, timeout);
     if (!isCovered || !await this.#reader.itemsToSend(view, send.members)) {
       return settle({ kind: "unsent" });
     }
@@ -278,7 +282,7 @@ export class Process {
       decidedAt: world.now,
       deliveryId: send.delivery.id,
       members: send.members,
-      isRedelivery: send.redelivery !== null,
+      isRedelivery: send.kind === "redelivery",
       status,
       retryAfterSeconds,
     };
@@ -306,9 +310,9 @@ export class Process {
       return this.#next(() => this.#read());
     }
     this.#idleDecisions = 0;
-    if (this.#inFlight.size === 0 && record.lease === null) {
+    if (this.#inFlight.size === 0 && record.wake.lease === null) {
       this.#reader.forget();
-      if (record.hasRows && !setup.isLarge) this.#giveWay();
+      if (record.backlog.hasRows && !setup.isLarge) this.#giveWay();
       this.#mustRead ||= !this.#hearsOfChanges;
     }
     this.#rest(wakeAt);

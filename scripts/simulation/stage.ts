@@ -4,8 +4,8 @@ import { Transaction } from "../../src/platform/store/transaction.ts";
 import type { Delivery } from "../../src/webhooks/history/delivery.ts";
 import { deliveriesPrefix } from "../../src/webhooks/history/delivery_store.ts";
 import { decide } from "../../src/webhooks/lanes/decision/decide.ts";
-import { NEW_RECORD, statusOf } from "../../src/webhooks/lanes/decision/lane_record.ts";
-import { readQueue, readRows, toStored } from "../../src/webhooks/lanes/storage.ts";
+import { statusOf } from "../../src/webhooks/lanes/state/lane_record.ts";
+import { fromStored, readQueue, readRows, toStored } from "../../src/webhooks/lanes/storage.ts";
 import { found, revise, type WebhookWithLane } from "../../src/webhooks/managing/registry.ts";
 import {
   type Command,
@@ -71,7 +71,7 @@ export class Stage {
       revision: 0,
       requests: [],
     };
-    const record = { ...NEW_RECORD, position: this.log.length };
+    const record = fromStored({ position: this.log.length });
     await this.store.commit(new Transaction().set(laneKey(...REF), toStored(record)));
     await this.#revise(found(webhook, record), settings, []);
     for (let node = 0; node < this.setup.nodes; node++) this.start();
@@ -134,18 +134,18 @@ export class Stage {
     }
     await this.pass(3 * DAY);
 
-    const { lane: record } = await this.current();
+    const { lane: { cursor, backlog, commands } } = await this.current();
     const lists = {
       queue: await readQueue(this.store, REF),
-      replay: record.replay?.spans ?? [],
-      unfiled: record.unfiled,
-      skips: record.skips,
-      redeliveries: [...record.redeliveries, ...record.failedRedeliveries],
+      replay: cursor.replay?.spans ?? [],
+      unfiled: backlog.unfiled,
+      skips: commands.skips,
+      redeliveries: [...commands.redeliveries, ...commands.failedRedeliveries],
     };
     const owed = Object.entries(lists).filter(([, list]) => list.length > 0).map(([name]) => name);
-    const { sequence, position } = record;
+    const { sequence, position } = cursor;
     // Like the API, this counts what expired ahead of the lane.
-    const missed = record.missed + Math.max(0, (await this.log.goneThrough()).position - position);
+    const missed = backlog.missed + Math.max(0, (await this.log.goneThrough()).position - position);
     const deliveries = await this.deliveries();
     return { steps: this.steps, end: { at: this.clock.now(), deliveries, sequence, missed, owed } };
   }

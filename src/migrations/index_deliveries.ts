@@ -2,14 +2,9 @@ import { nextMinute } from "../platform/clock.ts";
 import { ulidOf, ulidTime } from "../platform/ids.ts";
 import type { MigrationStep } from "../platform/store/migration.ts";
 import { indexAttempts } from "../webhooks/history/attempt_index.ts";
-import {
-  type DeliveryRecord,
-  isOpen,
-  isTest,
-  membersOf,
-  runBlockOf,
-} from "../webhooks/history/delivery.ts";
-import { startRun, statusPrefix } from "../webhooks/history/delivery_store.ts";
+import { type DeliveryRecord, isOpen, isTest, membersOf } from "../webhooks/history/delivery.ts";
+import { runBlockOf, startRun } from "../webhooks/history/runs.ts";
+import { statusPrefix } from "../webhooks/history/delivery_store.ts";
 import type { WebhookRef } from "../webhooks/webhook.ts";
 import { rewriteRows } from "./rewrite_rows.ts";
 

@@ -1,8 +1,8 @@
 // Webhooks and lanes as format 1 stored them.
 import { ulidOf, ulidTime } from "../platform/ids.ts";
 import type { Attempt, DeliveryRecord, Member } from "../webhooks/history/delivery.ts";
-import type { LaneRecord } from "../webhooks/lanes/decision/lane_record.ts";
 import type { Webhook } from "../webhooks/webhook.ts";
+import type { StoredRecord } from "../webhooks/lanes/storage.ts";
 
 /** A request was a counter in the webhook, which its lane caught up with. */
 type Counters = Record<"resumes" | "moves" | "nudges" | "replays" | "redeliveries", number>;
@@ -67,7 +67,7 @@ export interface OldLane {
   obeyed: StoredLane[16];
   /** These mean in format 2 what they meant then. */
   unchanged: Pick<
-    LaneRecord,
+    Required<StoredRecord>,
     | "sequence"
     | "lastDeliveryId"
     | "failures"

@@ -8,9 +8,13 @@ import { Transaction } from "../platform/store/transaction.ts";
 import { type DeliveryRecord, membersOf } from "../webhooks/history/delivery.ts";
 import { deliveredSeries, saveRecord } from "../webhooks/history/delivery_store.ts";
 import { bytesOf, objectHash } from "../webhooks/lanes/event_facts.ts";
-import { type OpenDelivery, type QueuedEvent, UNTRIED } from "../webhooks/lanes/decision/state.ts";
-import { type LaneRecord, NEW_RECORD } from "../webhooks/lanes/decision/lane_record.ts";
-import { queuePrefix, toStored } from "../webhooks/lanes/storage.ts";
+import {
+  type OpenDelivery,
+  type QueuedEvent,
+  UNTRIED,
+} from "../webhooks/lanes/state/open_delivery.ts";
+import type { LaneRecord } from "../webhooks/lanes/state/lane_record.ts";
+import { fromStored, queuePrefix, toStored } from "../webhooks/lanes/storage.ts";
 import {
   AT_ONCE,
   type Command,
@@ -29,6 +33,7 @@ import {
 } from "./old_lanes.ts";
 import { rewriteRows } from "./rewrite_rows.ts";
 import { fileStreak } from "./split_streaks.ts";
+import type { Halt } from "../webhooks/lanes/state/halts.ts";
 
 /** Turns each lane into a record, a queue and an open delivery, and its webhook's counters into requests. */
 export const rebuildLanes: MigrationStep = {
@@ -50,7 +55,7 @@ export const rebuildLanes: MigrationStep = {
       const revision = value.revision + asked.length + 1;
       const added = { ...DEFAULT_SETTINGS, updatedAt: value.createdAt };
       writes.set(key, { ...added, ...kept, revision, requests } satisfies Webhook);
-      writes.set(laneKey(...ref), toStored({ ...recordOf(lane), revision: value.revision }));
+      writes.set(laneKey(...ref), toStored(recordOf(lane, value.revision)));
       laneAgenda.add(writes, AT_ONCE, ref);
       markNews(writes, ref[0]);
       if (lane.current) saveRecord(writes, ref, null, openDeliveryOf(lane.current, lane));
@@ -96,7 +101,10 @@ function requestsOf(
   if (requests.moves !== moves) asked.push({ kind: "url_changed" });
   if (requests.nudges !== nudges) asked.push({ kind: "retry_now" });
   if (requests.replays !== replays) {
-    asked.push({ kind: "replay", span: { after: replayFrom, through: recordOf(lane).position } });
+    asked.push({
+      kind: "replay",
+      span: { after: replayFrom, through: furthestOf(lane) },
+    });
   }
   if (skip !== null && skip === lane.current?.id) asked.push({ kind: "skip", deliveryId: skip });
   for (const { ticket, deliveryId } of redeliveries) {
@@ -113,16 +121,21 @@ function isReplayed({ replay, cursor }: OldLane, position: number): boolean {
   return replay !== null && position > replay.from && position <= Math.min(cursor, replay.through);
 }
 
-function recordOf(lane: OldLane): LaneRecord {
+/** In format 1 a replay moved the cursor back. */
+function furthestOf({ cursor, replay }: OldLane): number {
+  return Math.max(cursor, replay?.through ?? 0);
+}
+
+function recordOf(lane: OldLane, revision: number): LaneRecord {
   const { cursor, current, queued, replay, unchanged } = lane;
-  const through = Math.max(cursor, replay?.through ?? 0);
+  const through = furthestOf(lane);
   const positions = [...current ? membersOf(current) : [], ...queued].map(([at]) => at);
   const replayed = positions.filter((position) => isReplayed(lane, position)).length;
-  const haltOf = (old: OldHalt | null): LaneRecord["halt"] =>
+  const haltOf = (old: OldHalt | null): Halt | null =>
     old && { status: old.status, reason: old.reason, key: `halted ${old.afterResumes}` };
-  return {
-    ...NEW_RECORD,
+  return fromStored({
     ...unchanged,
+    revision,
     position: through,
     replay: replay && (through > cursor || replayed > 0)
       ? {
@@ -136,7 +149,7 @@ function recordOf(lane: OldLane): LaneRecord {
     hasRows: positions.length > 0,
     blocker: current?.status === "retrying" ? current.id : null,
     nextAttemptAt: unchanged.retryAt,
-  };
+  });
 }
 
 function openDeliveryOf(current: DeliveryRecord, lane: OldLane): OpenDelivery & DeliveryRecord {

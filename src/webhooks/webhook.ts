@@ -5,6 +5,7 @@ import type { Sealed } from "../platform/sealing.ts";
 import { DueIndex } from "../platform/store/due_index.ts";
 import type { Key } from "../platform/store/transaction.ts";
 import type { CustomHeaders } from "../platform/outbound/custom_headers.ts";
+import { DAY } from "../platform/clock.ts";
 
 export const STATUSES = ["active", "paused", "disabled"] as const;
 export type Status = typeof STATUSES[number];
@@ -143,6 +144,9 @@ export const webhooksPrefix = (orgId: OrgId): Key => ["webhook", orgId];
 export const webhookKey = (orgId: OrgId, id: WebhookId): Key => ["webhook", orgId, id];
 export const lanesPrefix = (orgId: OrgId): Key => ["lane", orgId];
 export const laneKey = (orgId: OrgId, id: WebhookId): Key => ["lane", orgId, id];
+
+/** How long before its oldest waiting event expires a webhook counts as in trouble. */
+export const CLOSE_TO_MISSING = 3 * DAY;
 
 /**
  * Webhooks that are failing, stopped or far behind, so that alerts need look at no others. The value

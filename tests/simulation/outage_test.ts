@@ -32,5 +32,5 @@ Deno.test("10,000 events wait behind a failing one, and past that the others wai
   stage.publish("order.paid", 1);
   await stage.pass(MINUTE);
   assert.deepEqual(await statusesOf(stage), ["retrying", "delivered"]);
-  assert.equal((await stage.current()).lane.outstanding![0], 10_000);
+  assert.equal((await stage.current()).lane.backlog.outstanding![0], 10_000);
 });

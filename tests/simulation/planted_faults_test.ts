@@ -3,8 +3,8 @@ import type { Rule } from "../../scripts/simulation/history.ts";
 import { simulate } from "../../scripts/simulation/run.ts";
 import { decide } from "../../src/webhooks/lanes/decision/decide.ts";
 import type { Decision } from "../../src/webhooks/lanes/decision/protocol.ts";
-import type { LaneRecord } from "../../src/webhooks/lanes/decision/lane_record.ts";
 import type { Webhook } from "../../src/webhooks/webhook.ts";
+import { fromStored, type StoredRecord, toStored } from "../../src/webhooks/lanes/storage.ts";
 
 type Decide = typeof decide;
 type Change<T, Rest extends unknown[] = []> = (
@@ -15,8 +15,10 @@ type Change<T, Rest extends unknown[] = []> = (
 const misreading = (change: Change<Webhook>): Decide => (state, webhook, input, world) =>
   decide(state, { ...webhook, ...change(webhook) }, input, world);
 
-const forgetting = (change: Change<LaneRecord>): Decide => (state, ...rest) =>
-  decide({ ...state, record: { ...state.record, ...change(state.record) } }, ...rest);
+const forgetting = (change: Change<StoredRecord>): Decide => (state, ...rest) => {
+  const stored = toStored(state.record);
+  return decide({ ...state, record: fromStored({ ...stored, ...change(stored) }) }, ...rest);
+};
 
 const mishearing =
   (change: Change<{ status: number; retryAfter?: string }>): Decide =>
@@ -87,8 +89,8 @@ const FAULTS: Record<string, [Rule, Decide]> = {
   "a request is made twice": [
     "repeats",
     altering(({ sends, settled, writes }) => {
-      const done = settled.find(({ delivery, redelivery }) =>
-        redelivery === null && writes.deliveries.get(delivery.id)?.delivery.status === "delivered"
+      const done = settled.find(({ delivery, kind }) =>
+        kind !== "redelivery" && writes.deliveries.get(delivery.id)?.delivery.status === "delivered"
       );
       return done && !done.isRepeat && sends.length === 0 &&
         { sends: [{ ...done, isRepeat: true }] };
@@ -103,7 +105,10 @@ const FAULTS: Record<string, [Rule, Decide]> = {
     "limits",
     altering(({ writes }) => ({ writes: { ...writes, dequeued: [...Array(1000).keys()] } })),
   ],
-  "the record is changed in place": ["purity", altering((_, state) => void state.record.missed++)],
+  "the record is changed in place": [
+    "purity",
+    altering((_, state) => void Object.assign(state.record.cursor, { position: 1 })),
+  ],
   "a map is changed in place": [
     "purity",
     altering((_, state) => void (state.open as Map<string, unknown>).clear()),

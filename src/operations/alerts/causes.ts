@@ -1,6 +1,6 @@
 import { RETENTION } from "../../events/event.ts";
 import { MINUTE } from "../../platform/clock.ts";
-import { CLOSE_TO_MISSING } from "../../webhooks/lanes/decision/lane_record.ts";
+import { CLOSE_TO_MISSING } from "../../webhooks/webhook.ts";
 import type { WebhookOutline, WebhookView } from "../../webhooks/managing/schemas.ts";
 import { amountWaiting, effectOfFailing } from "../../webhooks/managing/status_text.ts";
 

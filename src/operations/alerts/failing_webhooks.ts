@@ -5,7 +5,7 @@ import type { Orgs } from "../../access/orgs.ts";
 import { invalidField } from "../../platform/errors.ts";
 import { type Page, pageQuery, toPage } from "../../platform/http/paging.ts";
 import { justAfter } from "../../platform/store/store.ts";
-import { isFailing } from "../../webhooks/lanes/decision/lane_record.ts";
+import { isFailing } from "../../webhooks/lanes/state/lane_record.ts";
 import type { WebhookParts } from "../../webhooks/managing/parts.ts";
 import { webhookView } from "../../webhooks/managing/schemas.ts";
 import { viewWithWaiting } from "../../webhooks/managing/views.ts";

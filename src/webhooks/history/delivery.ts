@@ -92,6 +92,11 @@ export function wasStoredIn(
   return storedAt >= (since ?? 0) && storedAt < (until ?? Infinity);
 }
 
+/** Whether a failed delivery belongs to the period and its events are still kept. */
+export function isToBeReopened(delivery: Delivery, period: Period, now: number): boolean {
+  return !isTest(delivery) && delivery.expiresAt > now && wasStoredIn(period, delivery);
+}
+
 /** The delivery without what only an open one or a record has, and perhaps with another status. */
 export function plainDelivery(delivery: Delivery, status = delivery.status): Delivery {
   const { id, createdAt, eventId, eventType, position, sequence, attemptCount, expiresAt } =
@@ -116,11 +121,4 @@ export function attemptOf(answer: Answer, at: number, durationMs: number): Attem
   if (answer.body.length > 0) attempt.answer = answer.body.slice(0, ANSWER_BYTES_KEPT);
   if (answer.location) attempt.location = answer.location.slice(0, LOCATION_LENGTH_KEPT);
   return attempt;
-}
-
-const POSITIONS_PER_BLOCK = 256;
-
-/** An event's deliveries are found through the runs that reach into its block of the log. */
-export function runBlockOf(position: number): number {
-  return Math.floor(position / POSITIONS_PER_BLOCK);
 }

@@ -1,4 +1,4 @@
-// A webhook's delivery records, with their indexes by status, by event and by expiry.
+// A webhook's delivery records, with their indexes by status and by expiry.
 import { RETENTION } from "../../events/event.ts";
 import { MINUTE, nextMinute } from "../../platform/clock.ts";
 import type { PageQuery } from "../../platform/http/paging.ts";
@@ -13,11 +13,9 @@ import {
   type Delivery,
   type DeliveryRecord,
   type DeliveryStatus,
-  isTest,
   MAX_ATTEMPTS_KEPT,
   membersOf,
   OPEN_STATUSES,
-  runBlockOf,
 } from "./delivery.ts";
 import type { WebhookRef } from "../webhook.ts";
 
@@ -31,21 +29,11 @@ export interface DeliveryChange {
   delivered?: number;
 }
 
-/** Deliveries that follow each other, with events in one block of the log that expire in one minute. */
-export interface Run {
-  firstId: DeliveryId;
-  block: number;
-  expiresAt: number;
-}
-
 export const deliveriesPrefix = (ref: WebhookRef): Key => ["delivery", ...ref];
 export const deliveryKey = (ref: WebhookRef, id: DeliveryId): Key => [...deliveriesPrefix(ref), id];
 
 /** Followed by a status and an id. Nearly all are `delivered`, so those are not listed here. */
 export const statusPrefix = (ref: WebhookRef): Key => ["delivery_by_status", ...ref];
-
-/** Followed by a block of the log, and the first id of a run that has events in it. */
-export const runsPrefix = (ref: WebhookRef): Key => ["delivery_run", ...ref];
 
 /**
  * Each entry names the first of some deliveries that expire in the same minute, and the block of
@@ -61,12 +49,6 @@ export const GIVEN_UP_PREFIX: Key = ["delivery_given_up"];
 
 export const deliveredSeries = (orgId: OrgId): Key => ["deliveries", orgId];
 export const failedSeries = (orgId: OrgId): Key => ["failed_attempts", orgId];
-
-export function startRun(transaction: Transaction, ref: WebhookRef, run: Run): void {
-  const { firstId, block, expiresAt } = run;
-  transaction.set([...runsPrefix(ref), block, firstId], true);
-  deliveryExpiry.add(transaction, nextMinute(expiresAt), [...ref, firstId, block]);
-}
 
 /** Writes a change to a delivery, and counts its attempt. */
 export async function appendDelivery(
@@ -188,39 +170,6 @@ export async function readOpen<T extends Delivery>(store: Store, ref: WebhookRef
     }
   }
   return open;
-}
-
-/** The deliveries that hold the event at a position, oldest first. A replay makes more than one. */
-export async function findByPosition(
-  store: Store,
-  ref: WebhookRef,
-  position: number,
-): Promise<DeliveryRecord[]> {
-  return (await readBlock(store, ref, runBlockOf(position)))
-    .filter((record) => membersOf(record).some(([each]) => each === position));
-}
-
-/** The deliveries that hold, or have held, an event of one block of the log. Oldest first. */
-export async function readBlock(
-  store: Store,
-  ref: WebhookRef,
-  block: number,
-): Promise<DeliveryRecord[]> {
-  const found: DeliveryRecord[] = [];
-  for await (const { key } of store.scan([...runsPrefix(ref), block])) {
-    const firstId = key.at(-1) as string;
-    if (firstId <= (found.at(-1)?.id ?? "")) continue;
-    const rows = store.scan<DeliveryRecord>(deliveriesPrefix(ref), { from: [firstId] });
-    for await (const { value: record } of rows) {
-      if (isTest(record)) continue;
-      const spans = record.attempts.flatMap(({ span }) => span ? [span] : []);
-      const isInBlock = membersOf(record).some(([position]) => runBlockOf(position) === block) ||
-        spans.some(([first, last]) => runBlockOf(first) <= block && block <= runBlockOf(last));
-      if (record.id !== firstId && !isInBlock) break;
-      found.push(record);
-    }
-  }
-  return found;
 }
 
 /** The records that rows of the index by status stand for. */

@@ -20,7 +20,7 @@ import { outcomeAt } from "../tracing/event_deliveries.ts";
 import { readOpen } from "../history/delivery_store.ts";
 import { Batch } from "../lanes/decision/batch.ts";
 import { LogReader } from "../lanes/log_reader.ts";
-import type { EventFacts } from "../lanes/decision/state.ts";
+import type { EventFacts } from "../lanes/state/open_delivery.ts";
 import type { WebhookParts } from "../managing/parts.ts";
 import { revise } from "../managing/registry.ts";
 import type {
@@ -59,7 +59,7 @@ export class Interventions {
       (current, transaction) =>
         once(actor, transaction, { name: "replay" }, () => {
           if (events === 0) return current;
-          assertRoom(current.lane.replay?.spans ?? [], "replays");
+          assertRoom(current.lane.cursor.replay?.spans ?? [], "replays");
           audit(this.parts, transaction, actor, {
             action: "webhook.replayed",
             ...aboutWebhook(current.webhook),
@@ -81,7 +81,7 @@ export class Interventions {
   /** Replayed events that are in flight or wait for a retry go on. */
   async cancelReplay(actor: Actor, id: WebhookId): Promise<WebhookView> {
     const cancelled = await this.parts.registry.change(actor, id, (current, transaction) => {
-      if (current.lane.replay === null) return current;
+      if (current.lane.cursor.replay === null) return current;
       return revise(transaction, current, {}, { kind: "cancel_replay" });
     });
     return viewWithWaiting(this.parts, cancelled);
@@ -105,7 +105,7 @@ export class Interventions {
       if (isRepeat) return view;
       await once(actor, transaction, { name: "redelivery" }, async () => {
         await this.#assertSendable(current.webhook, delivery);
-        assertRoom(current.lane.redeliveries, "redeliveries");
+        assertRoom(current.lane.commands.redeliveries, "redeliveries");
         revise(transaction, current, {}, { kind: "redeliver", deliveryId });
       });
       return view;
@@ -136,7 +136,7 @@ export class Interventions {
     }
     const span = { after: event.position - 1, through: event.position };
     await registry.change(actor, webhook.id, (current, transaction) => {
-      assertRoom(current.lane.replay?.spans ?? [], "replays");
+      assertRoom(current.lane.cursor.replay?.spans ?? [], "replays");
       revise(transaction, current, {}, { kind: "replay", span });
     });
   }
@@ -149,7 +149,8 @@ export class Interventions {
     const redelivering = await countFailed(this.parts, counted, period);
     const isEmpty = redelivering.deliveries === 0;
     const asked = await registry.change(actor, counted.webhook.id, (current, transaction) => {
-      const { failedRedeliveries: waiting, lastDeliveryId } = current.lane;
+      const waiting = current.lane.commands.failedRedeliveries;
+      const { lastDeliveryId } = current.lane.backlog;
       const isAsked = waiting.some((each) =>
         each.through === lastDeliveryId && isDeepStrictEqual(each.period, period)
       );
@@ -206,8 +207,10 @@ export class Interventions {
     const { registry, eventLog } = this.parts;
     const { webhook, lane } = await registry.find(actor, id);
     const start = await readingStart(eventLog, actor.orgId, since, after);
-    const end = until === undefined ? lane : await eventLog.placeBeforeTime(actor.orgId, until);
-    const span = { after: start.position, through: Math.min(end.position, lane.position) };
+    const end = until === undefined
+      ? lane.cursor
+      : await eventLog.placeBeforeTime(actor.orgId, until);
+    const span = { after: start.position, through: Math.min(end.position, lane.cursor.position) };
     const { count } = await countSelected(this.parts, webhook, span);
     return { webhookId: webhook.id, span, events: count };
   }
@@ -239,7 +242,7 @@ const OBSTACLES = {
   withheld: "The webhook's events, filter or access no longer include this event.",
 };
 
-function assertRoom(waiting: unknown[], what: "replays" | "redeliveries"): void {
+function assertRoom(waiting: readonly unknown[], what: "replays" | "redeliveries"): void {
   if (waiting.length < MAX_WAITING_COMMANDS) return;
   const message = `${waiting.length} ${what} are waiting. Let some go out first.`;
   throw new ApiError(429, `webhooks.too_many_${what}`, message, { retryAfterSeconds: 5 });

@@ -5,7 +5,7 @@ import { invalidField } from "../../platform/errors.ts";
 import { ulidOf } from "../../platform/ids.ts";
 import type { DeliveryRecord } from "../history/delivery.ts";
 import { saveRecord } from "../history/delivery_store.ts";
-import { statusOf } from "../lanes/decision/lane_record.ts";
+import { statusOf } from "../lanes/state/lane_record.ts";
 import type { WebhookParts } from "../managing/parts.ts";
 import { messageOf } from "../sending/message.ts";
 import { revise } from "../managing/registry.ts";
@@ -56,7 +56,7 @@ export async function sendTest(
   await registry.change(actor, webhookId, (current, transaction) => {
     const { webhook, lane } = current;
     saveRecord(transaction, [org.id, webhookId], null, delivery);
-    const waiting = lane.nextAttemptAt !== null && statusOf(webhook, lane) === "active";
+    const waiting = lane.wake.nextAttemptAt !== null && statusOf(webhook, lane) === "active";
     if (waiting && isDelivered) revise(transaction, current, {}, { kind: "retry_now" });
   });
   return delivery;

@@ -36,6 +36,17 @@ export class LaneAllowance {
     return isEarned ? earned : common;
   }
 
+  /** The requests count from before their commit, so that no other lane is offered their room. */
+  async takeIf(sends: Send[], commit: () => Promise<boolean>): Promise<boolean> {
+    for (const send of sends) this.take(send);
+    let isCommitted = false;
+    try {
+      return isCommitted = await commit();
+    } finally {
+      if (!isCommitted) sends.forEach((send) => this.release(send));
+    }
+  }
+
   take(send: Send): void {
     const pool = this.#held.size === 0 ? null : this.#offeredFrom;
     this.#held.set(send, pool);

@@ -4,7 +4,8 @@ import { Transaction, type Version } from "../../platform/store/transaction.ts";
 import { POLL_INTERVAL, untilIdle, Worker } from "../../platform/worker.ts";
 import { laneAgenda, lanesPrefix, webhookKey, type WebhookRef } from "../webhook.ts";
 import { LaneAllowance, Pools } from "./allowances.ts";
-import { Lane, type LaneParts } from "./lane.ts";
+import { Lane } from "./lane.ts";
+import type { LaneParts } from "./step.ts";
 import { OperatorEvents } from "./operator_events.ts";
 import { LONGEST_LEASE } from "./decision/next_wake.ts";
 import { fromStored, type StoredRecord } from "./storage.ts";
@@ -149,7 +150,7 @@ export class Dispatcher {
     for (const { key, value } of records) {
       const ref: WebhookRef = [orgId, key.at(-1) as string];
       this.#lane(ref);
-      const { position, takesEvents } = fromStored(value);
+      const { cursor: { position }, wake: { takesEvents } } = fromStored(value);
       if (position >= head.position || !takesEvents) continue;
       this.#wakeHere(ref);
       behind = true;

@@ -7,7 +7,7 @@ import type { LogEntry } from "../../events/log/entries.ts";
 import { ROW_BYTES } from "../../platform/store/chunks.ts";
 import { selects } from "../selection.ts";
 import type { Webhook } from "../webhook.ts";
-import type { EventFacts } from "./decision/state.ts";
+import type { EventFacts } from "./state/open_delivery.ts";
 
 /** The names and punctuation of a rendered event, with its id, time and numbers. */
 const ENVELOPE_BYTES = 240;

@@ -4,13 +4,13 @@ import { readDelivery, readFailed } from "../history/delivery_store.ts";
 import { refOf } from "../webhook.ts";
 import type { LogReader } from "./log_reader.ts";
 import type { SelectionContext } from "./event_facts.ts";
-import { cursorOf } from "./decision/ordering.ts";
-import type { Input } from "./decision/protocol.ts";
-import { roomToReopen } from "./decision/redeliveries.ts";
-import { obey } from "./decision/obey.ts";
+import { nextSpan } from "./state/cursor.ts";
+import type { Input, LaneState } from "./decision/protocol.ts";
+import { roomToReopen } from "./decision/reopening.ts";
+import { obey } from "./state/obey.ts";
 import { needsReview } from "./decision/review.ts";
-import type { LaneState } from "./decision/state.ts";
-import { statusOf, windowOf } from "./decision/lane_record.ts";
+import { statusOf } from "./state/lane_record.ts";
+import { windowOf } from "./state/pacing.ts";
 
 /** A larger review is spread over several decisions. */
 const EVENTS_PER_REVIEW = 200;
@@ -18,7 +18,7 @@ const FAILED_PER_READ = 100;
 const MAX_WANTED = 1000;
 const NO_FACTS: Input["facts"] = new Map();
 
-type StoredInputs = Pick<Input, "ahead" | "facts" | "toRedeliver" | "failed">;
+type StoredInputs = Pick<Input, "unread" | "facts" | "toRedeliver" | "failed">;
 
 /** Reads all that the next decision may need, so that the decision itself reads nothing. */
 export async function readInputs(
@@ -30,17 +30,18 @@ export async function readInputs(
 ): Promise<StoredInputs> {
   const { webhook } = selection;
   const record = obey(webhook, stored);
-  const inputs: StoredInputs = { ahead: null, facts: NO_FACTS, toRedeliver: null, failed: null };
+  const { commands } = record;
+  const inputs: StoredInputs = { unread: null, facts: NO_FACTS, toRedeliver: null, failed: null };
   const positions = positionsToReview(open, inFlight, selection);
 
-  const id = record.redeliveries[0]?.deliveryId;
+  const id = commands.redeliveries[0]?.deliveryId;
   if (id !== undefined && !open.has(id)) {
     const found = await readDelivery(store, refOf(webhook), id);
     inputs.toRedeliver = { id, delivery: found && plainDelivery(found) };
     if (found) positions.push(...positionsOf(found));
   }
-  if (roomToReopen({ record, open }, webhook) > 0) {
-    const { after, through } = record.failedRedeliveries[0]!;
+  if (roomToReopen(webhook, record, open) > 0) {
+    const { after, through } = commands.failedRedeliveries[0]!;
     const failed = await readFailed(store, refOf(webhook), after, through, FAILED_PER_READ);
     inputs.failed = failed.map((each) => plainDelivery(each));
   }
@@ -49,8 +50,8 @@ export async function readInputs(
     inputs.facts = new Map(facts.map((each) => [each.position, each]));
   }
   if (statusOf(webhook, record) === "active") {
-    const wanted = Math.min(webhook.batchSize * windowOf(webhook, record), MAX_WANTED);
-    inputs.ahead = await reader.ahead(selection, cursorOf(record), wanted);
+    const wanted = Math.min(webhook.batchSize * windowOf(webhook, record.pacing), MAX_WANTED);
+    inputs.unread = await reader.read(selection, nextSpan(record.cursor), wanted);
   }
   return inputs;
 }

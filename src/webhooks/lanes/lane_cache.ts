@@ -5,8 +5,7 @@ import type { Platform } from "../../platform/platform.ts";
 import { hasAnswer, isAnyErased, withoutAnswer } from "../history/stored_answers.ts";
 import type { Webhook, WebhookRef } from "../webhook.ts";
 import { addNotice, noticesOf } from "./operator_notices.ts";
-import type { Decision, Send, Writes } from "./decision/protocol.ts";
-import type { LaneState } from "./decision/state.ts";
+import type { Decision, LaneState, Send, Writes } from "./decision/protocol.ts";
 import { readRows, readState, type Rows, toTransaction } from "./storage.ts";
 
 /**

@@ -7,8 +7,8 @@ import type { Member } from "../history/delivery.ts";
 import type { Item } from "../sending/message.ts";
 import { selects } from "../selection.ts";
 import type { Span } from "../webhook.ts";
-import type { Ahead } from "./decision/protocol.ts";
-import type { EventFacts } from "./decision/state.ts";
+import type { Unread } from "./decision/protocol.ts";
+import type { EventFacts } from "./state/open_delivery.ts";
 import { factsOf, type SelectionContext } from "./event_facts.ts";
 
 const MIN_PAGE = 32;
@@ -16,6 +16,7 @@ const MAX_PAGE = 500;
 /** Bounds how long an outcome waits to be recorded behind events that the webhook does not want. */
 const MAX_AHEAD = 1500;
 const MAX_AHEAD_BYTES = 2 * MIB;
+
 /** One lane's view of the log. It keeps what it has read ahead, so that sending reads nothing again. */
 export class LogReader {
   /** Consecutive entries of the log. `#facts` describes each, at the same index. */
@@ -28,12 +29,12 @@ export class LogReader {
 
   constructor(private readonly log: EventLog, private readonly orgId: OrgId) {}
 
-  /** Reads on from a cursor until there are `wanted` events to send, or enough has been looked at. */
-  async ahead(
+  /** Reads a span from its start until there are `wanted` events to send, or enough has been looked at. */
+  async read(
     selection: SelectionContext,
     { after, through }: Span,
     wanted: number,
-  ): Promise<Ahead> {
+  ): Promise<Unread> {
     this.#dropThrough(after);
     this.#judgeAgainIfChanged(selection);
     const end = through === Infinity ? await this.#knownHead() : through;
@@ -45,12 +46,13 @@ export class LogReader {
       }
       const reached = this.#entries.at(-1)?.position ?? goneThrough;
       if (reached >= end || this.#hasEnough(wanted)) {
-        return { after, goneThrough, events: [...this.#facts], hasMore: reached < end };
+        const events = this.#facts.filter(({ position }) => position <= through);
+        return { after: goneThrough, events, hasMore: reached < end };
       }
       if (!await this.#readPage(selection, reached, Math.min(page, MAX_PAGE, end - reached))) {
         this.forget();
         this.noteHead(null);
-        return { after, goneThrough: await this.#goneThrough(after), events: [], hasMore: true };
+        return { after: await this.#goneThrough(after), events: [], hasMore: true };
       }
     }
   }

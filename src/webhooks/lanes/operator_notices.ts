@@ -7,7 +7,7 @@ import type { Store } from "../../platform/store/store.ts";
 import type { Key, Transaction } from "../../platform/store/transaction.ts";
 import type { WebhookRef } from "../webhook.ts";
 import type { Decision } from "./decision/protocol.ts";
-import type { LaneRecord } from "./decision/lane_record.ts";
+import type { LaneRecord } from "./state/lane_record.ts";
 
 /** Followed by an organisation, a webhook and a type, so a notice replaces one that still waits. */
 export const NOTICES_PREFIX: Key = ["operator_notice"];
@@ -43,11 +43,11 @@ export function noticesOf(
     failed = { type: DELIVERY_FAILED, webhookId, at, data, count: (failed?.count ?? 0) + 1 };
   }
   if (failed) notices.push(failed);
-  const { halt } = record;
-  if (halt && halt.key !== before.halt?.key) {
+  const { halt, awaitsRecovery } = record.halts;
+  if (halt && halt.key !== before.halts.halt?.key) {
     const data = { webhook: { id: webhookId, status: halt.status }, reason: halt.reason };
     notices.push({ type: "operator.endpoint_disabled", webhookId, at, data });
-  } else if (before.awaitsRecovery && !record.awaitsRecovery) {
+  } else if (before.halts.awaitsRecovery && !awaitsRecovery) {
     const data = { webhook: { id: webhookId, status: "active" } };
     notices.push({ type: "operator.endpoint_recovered", webhookId, at, data });
   }

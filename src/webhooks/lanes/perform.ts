@@ -41,7 +41,7 @@ async function attempt(
   const items = await reader.itemsToSend(selection, members);
   if (items === null) return { kind: "unsent" };
   // The process may have stood still since the commit.
-  if (!leases.coversSend(rows.record.value.lease, webhook.timeoutSeconds * SECOND)) {
+  if (!leases.coversSend(rows.record.value.wake.lease, webhook.timeoutSeconds * SECOND)) {
     return { kind: "unsent" };
   }
   const mayResend = async (): Promise<boolean> =>

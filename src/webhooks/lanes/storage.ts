@@ -5,7 +5,8 @@ import { markNews } from "../../events/log/keys.ts";
 import type { Entry, Store } from "../../platform/store/store.ts";
 import { type Key, Transaction } from "../../platform/store/transaction.ts";
 import type { Delivery } from "../history/delivery.ts";
-import { appendDelivery, readOpen, startRun } from "../history/delivery_store.ts";
+import { appendDelivery, readOpen } from "../history/delivery_store.ts";
+import { startRun } from "../history/runs.ts";
 import {
   AT_ONCE,
   laneAgenda,
@@ -17,24 +18,59 @@ import {
   type WebhookRef,
 } from "../webhook.ts";
 import { objectHash } from "./event_facts.ts";
-import type { Decision } from "./decision/protocol.ts";
-import { type LaneState, type OpenDelivery, type QueuedEvent, UNTRIED } from "./decision/state.ts";
-import { isFailing, type LaneRecord, NEW_RECORD } from "./decision/lane_record.ts";
+import type { Decision, LaneState } from "./decision/protocol.ts";
+import { type OpenDelivery, type QueuedEvent, UNTRIED } from "./state/open_delivery.ts";
+import {
+  type BacklogSummary,
+  type Commands,
+  isFailing,
+  type LaneRecord,
+  NEW_RECORD,
+  type Wake,
+} from "./state/lane_record.ts";
+import type { Cursor } from "./state/cursor.ts";
+import type { Backoff } from "./state/backoff.ts";
+import type { Halts } from "./state/halts.ts";
+import type { Pacing } from "./state/pacing.ts";
 
-/** A record is written for every delivery, so it leaves out the fields that are as in a new one. */
-export type StoredRecord = Partial<LaneRecord>;
+/**
+ * The fields of all parts side by side. A record is written for every delivery, so it leaves out
+ * those that are as in a new one.
+ */
+export type StoredRecord = Partial<
+  Cursor & Backoff & Halts & Pacing & Commands & BacklogSummary & Wake
+>;
+
+const DEFAULTS: Record<string, unknown> = Object.assign({}, ...Object.values(NEW_RECORD));
 
 export function toStored(record: LaneRecord): StoredRecord {
   const stored: Record<string, unknown> = {};
-  for (const name in record) {
-    const value = record[name as keyof LaneRecord];
-    const isEmpty = Array.isArray(value) && value.length === 0;
-    if (!isEmpty && value !== NEW_RECORD[name as keyof LaneRecord]) stored[name] = value;
+  for (const part of Object.values(record)) {
+    for (const name in part) {
+      const value = part[name];
+      const isEmpty = Array.isArray(value) && value.length === 0;
+      if (!isEmpty && value !== DEFAULTS[name]) stored[name] = value;
+    }
   }
   return stored;
 }
 
-export const fromStored = (stored: StoredRecord): LaneRecord => ({ ...NEW_RECORD, ...stored });
+export function fromStored(stored: StoredRecord): LaneRecord {
+  const filled = <Part extends object>(defaults: Part): Part => {
+    const part = { ...defaults };
+    for (const name in part) part[name] = (stored as Part)[name] ?? part[name];
+    return part;
+  };
+  return {
+    cursor: filled(NEW_RECORD.cursor),
+    backoff: filled(NEW_RECORD.backoff),
+    halts: filled(NEW_RECORD.halts),
+    pacing: filled(NEW_RECORD.pacing),
+    commands: filled(NEW_RECORD.commands),
+    backlog: filled(NEW_RECORD.backlog),
+    wake: filled(NEW_RECORD.wake),
+  };
+}
 
 export const queuePrefix = (ref: WebhookRef): Key => ["lane_queue", ...ref];
 
@@ -62,7 +98,7 @@ export function readUnfiled(
   { orgId, order }: Webhook,
   record: LaneRecord,
 ): Promise<OpenDelivery[]> {
-  return Promise.all(record.unfiled.map(async ([id, createdAt, position, sequence]) => {
+  return Promise.all(record.backlog.unfiled.map(async ([id, createdAt, position, sequence]) => {
     const entry = await log.entry(orgId, position);
     const event = entry?.damaged ? null : entry;
     const delivery: Delivery = {
@@ -86,7 +122,8 @@ export async function readState(
   log: EventLog,
   { webhook: { value: webhook }, record: { value: record } }: Rows,
 ): Promise<LaneState> {
-  if (!record.hasRows && record.unfiled.length === 0) return { record, open: new Map(), queue: [] };
+  const { hasRows, unfiled: { length: unfiledCount } } = record.backlog;
+  if (!hasRows && unfiledCount === 0) return { record, open: new Map(), queue: [] };
   const [unfiled, filed, queue] = await Promise.all([
     readUnfiled(log, webhook, record),
     readOpen<OpenDelivery>(store, refOf(webhook)),
@@ -105,17 +142,7 @@ export async function toTransaction(
   const ref = refOf(webhook.value);
   const transaction = new Transaction().check(webhook).check(version);
   transaction.set(version.key, toStored(record));
-  laneAgenda.move(transaction, before.dueAt, record.dueAt, ref);
-  if (record.revision !== before.revision) laneAgenda.remove(transaction, AT_ONCE, ref);
-  const hasChanged = isFailing(record) !== isFailing(before) || record.revision !== before.revision;
-  if (record.troubled && (!before.troubled || hasChanged)) {
-    const isActive = webhook.value.status === "active";
-    transaction.set([...TROUBLED_PREFIX, ...ref], isActive && isFailing(record));
-  }
-  if (before.troubled && !record.troubled) transaction.delete([...TROUBLED_PREFIX, ...ref]);
-  // The mark that says the log has new events may have been cleared while this lane was taking
-  // none.
-  if (record.takesEvents && !before.takesEvents) markNews(transaction, ref[0]);
+  updateIndexes(transaction, webhook.value, before, record);
   for (const event of writes.queued) transaction.set([...queuePrefix(ref), event.sequence], event);
   for (const sequence of writes.dequeued) transaction.delete([...queuePrefix(ref), sequence]);
   for (const run of writes.runs) startRun(transaction, ref, run);
@@ -125,4 +152,25 @@ export async function toTransaction(
     ),
   );
   return transaction;
+}
+
+/** Lists the lane where the dispatcher and the alerts look for it. */
+function updateIndexes(
+  transaction: Transaction,
+  webhook: Webhook,
+  before: LaneRecord,
+  record: LaneRecord,
+): void {
+  const ref = refOf(webhook);
+  const { dueAt, troubled, takesEvents } = record.wake;
+  const isRevised = record.commands.revision !== before.commands.revision;
+  laneAgenda.move(transaction, before.wake.dueAt, dueAt, ref);
+  if (isRevised) laneAgenda.remove(transaction, AT_ONCE, ref);
+  if (troubled && (!before.wake.troubled || isRevised || isFailing(record) !== isFailing(before))) {
+    transaction.set([...TROUBLED_PREFIX, ...ref], webhook.status === "active" && isFailing(record));
+  }
+  if (before.wake.troubled && !troubled) transaction.delete([...TROUBLED_PREFIX, ...ref]);
+  // The mark that says the log has new events may have been cleared while this lane was taking
+  // none.
+  if (takesEvents && !before.wake.takesEvents) markNews(transaction, ref[0]);
 }

@@ -1,7 +1,7 @@
 import type { Deed } from "../../access/audit/entry.ts";
 import { changedNames } from "../../access/audit/record.ts";
 import type { Sealer } from "../../platform/keys/sealer.ts";
-import { statusOf } from "../lanes/decision/lane_record.ts";
+import { statusOf } from "../lanes/state/lane_record.ts";
 import type { WebhookWithLane } from "./registry.ts";
 import { openEndpoint, type Webhook } from "../webhook.ts";
 

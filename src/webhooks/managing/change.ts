@@ -10,7 +10,7 @@ import { tooLarge } from "../../platform/errors.ts";
 import type { ReadingTransaction } from "../../platform/store/store.ts";
 import { reviseHeaders } from "../../platform/outbound/custom_headers.ts";
 import { webhookUpdate } from "./audit.ts";
-import { statusOf } from "../lanes/decision/lane_record.ts";
+import { statusOf } from "../lanes/state/lane_record.ts";
 import { keepPastSettings } from "../history/past_settings.ts";
 import { claimNames } from "./names.ts";
 import { assertNoSvixHeader, givenAgain, openAfter } from "./open_headers.ts";

@@ -3,16 +3,15 @@ import type { EventTypes } from "../../events/catalog/event_type.ts";
 import type { KindQuery } from "../../events/log/log_index.ts";
 import { blockAt } from "../../events/log/summary.ts";
 import type { WebhookId } from "../../platform/ids.ts";
-import { membersOf } from "../history/delivery.ts";
+import { isToBeReopened, membersOf } from "../history/delivery.ts";
 import { readFailed } from "../history/delivery_store.ts";
-import { isToBeReopened } from "../lanes/decision/redeliveries.ts";
-import { isCancelled } from "../lanes/decision/state.ts";
+import { isCancelled } from "../lanes/state/cursor.ts";
 import { readQueue } from "../lanes/storage.ts";
 import type { WebhookParts } from "./parts.ts";
 import type { WebhookWithLane } from "./registry.ts";
 import { matchedTypes, selects } from "../selection.ts";
 import { type Period, refOf, type Span, type Webhook } from "../webhook.ts";
-import { outstandingOf } from "../lanes/decision/lane_record.ts";
+import { outstandingOf } from "../lanes/state/lane_record.ts";
 
 type Parts = Pick<WebhookParts, "store" | "clock" | "eventLog" | "catalog">;
 
@@ -94,7 +93,9 @@ export async function countWaiting(
 ): Promise<Count> {
   const { webhook, lane } = found;
   const memo = await memoOf(parts, found);
-  const unwanted = lane.hasRows && !memo.isQueueWanted ? await countUnwanted(parts, found) : 0;
+  const unwanted = lane.backlog.hasRows && !memo.isQueueWanted
+    ? await countUnwanted(parts, found)
+    : 0;
   if (unwanted === 0) memo.isQueueWanted = true;
   let total = Math.max(0, outstandingOf(lane).count - unwanted);
   let isWhole = true;
@@ -119,7 +120,8 @@ async function countUnwanted(parts: Parts, { webhook, lane }: WebhookWithLane): 
   const types = await parts.catalog.of(webhook.orgId);
   const queue = await readQueue(parts.store, refOf(webhook));
   const wanted = await selectedAmong(parts, webhook, types, queue.map(({ position }) => position));
-  return queue.filter((event) => !wanted.has(event.position) || isCancelled(event, lane)).length;
+  return queue.filter((event) => !wanted.has(event.position) || isCancelled(event, lane.cursor))
+    .length;
 }
 
 /**
@@ -140,7 +142,7 @@ export async function countFailed(
       store,
       refOf(webhook),
       after,
-      lane.lastDeliveryId,
+      lane.backlog.lastDeliveryId,
       FAILED_PER_READ,
     );
     if (page.length === 0) return total;

@@ -6,8 +6,8 @@ import type { OrgId } from "../../platform/ids.ts";
 import { Signal } from "../../platform/signal.ts";
 import type { ReadingTransaction, Store } from "../../platform/store/store.ts";
 import type { Transaction, Version } from "../../platform/store/transaction.ts";
-import { obey } from "../lanes/decision/obey.ts";
-import type { LaneRecord } from "../lanes/decision/lane_record.ts";
+import { obey } from "../lanes/state/obey.ts";
+import type { LaneRecord } from "../lanes/state/lane_record.ts";
 import { idNamed } from "./names.ts";
 import { reaches } from "./reach.ts";
 import { readRows } from "../lanes/storage.ts";
@@ -32,7 +32,7 @@ export interface WebhookWithLane {
 }
 
 export function found(webhook: Webhook, lane: LaneRecord): WebhookWithLane {
-  return { webhook, lane: obey(webhook, lane), seen: lane.revision };
+  return { webhook, lane: obey(webhook, lane), seen: lane.commands.revision };
 }
 
 /** Writes the next revision, with a wake-up for the lane that survives a crash. */

@@ -2,8 +2,9 @@ import { expiresAt, type Place, storedAt } from "../../events/event.ts";
 import type { EventLog } from "../../events/log/event_log.ts";
 import { isoTime, isoTimeOrNull } from "../../platform/clock.ts";
 import { countSelected, countWaiting } from "./counting.ts";
-import { lengthOf } from "../lanes/decision/obey.ts";
-import { isOutage, outstandingOf, statusOf } from "../lanes/decision/lane_record.ts";
+import { lengthOf } from "../lanes/state/cursor.ts";
+import { outstandingOf, statusOf } from "../lanes/state/lane_record.ts";
+import { isOutage } from "../lanes/state/backoff.ts";
 import type { WebhookParts } from "./parts.ts";
 import type { WebhookWithLane } from "./registry.ts";
 import type { WebhookOutline, WebhookView } from "./schemas.ts";
@@ -71,10 +72,10 @@ async function unreadOf(
 ): Promise<Unread> {
   const [head, gone] = await Promise.all([eventLog.head(orgId), eventLog.goneThrough(orgId)]);
   // A stopped lane does not read the log, so what has expired meanwhile is counted here.
-  const lost = Math.max(0, gone.position - lane.position);
-  const spans = (lane.replay?.spans ?? []).filter(({ through }) => through > gone.position)
+  const lost = Math.max(0, gone.position - lane.cursor.position);
+  const spans = (lane.cursor.replay?.spans ?? []).filter(({ through }) => through > gone.position)
     .map(({ after, through }) => ({ after: Math.max(after, gone.position), through }));
-  return { spans, reached: lane.position + lost, head, lost, gone };
+  return { spans, reached: lane.cursor.position + lost, head, lost, gone };
 }
 
 async function outlineOf(
@@ -118,20 +119,23 @@ async function outlineOf(
       collections: access.collections,
     },
     status,
-    status_reason: webhook.status === "active" ? lane.halt?.reason ?? null : "manual",
-    consecutive_failures: lane.failures,
-    failing_since: isoTimeOrNull(lane.failingSince),
-    probing: status === "active" && webhook.order !== "strict" && isOutage(lane),
-    replay: lane.replay && toReplay + replayed > 0
-      ? { done: Math.max(0, lane.replay.total - toReplay - replayed), total: lane.replay.total }
+    status_reason: webhook.status === "active" ? lane.halts.halt?.reason ?? null : "manual",
+    consecutive_failures: lane.backoff.failures,
+    failing_since: isoTimeOrNull(lane.backoff.failingSince),
+    probing: status === "active" && webhook.order !== "strict" && isOutage(lane.backoff),
+    replay: lane.cursor.replay && toReplay + replayed > 0
+      ? {
+        done: Math.max(0, lane.cursor.replay.total - toReplay - replayed),
+        total: lane.cursor.replay.total,
+      }
       : null,
     events_behind: Math.max(0, head.position - reached) + toReplay + numbered,
     oldest_waiting_at: oldest && isoTime(storedAt(oldest)),
-    missed_events: lane.missed + lost,
-    last_missed_at: isoTimeOrNull(lost > 0 ? expiresAt(gone) : lane.missedAt),
+    missed_events: lane.backlog.missed + lost,
+    last_missed_at: isoTimeOrNull(lost > 0 ? expiresAt(gone) : lane.backlog.missedAt),
     previous_secret_expires_at: overlapEnd > clock.now() ? isoTime(overlapEnd) : null,
-    next_attempt_at: status === "active" ? isoTimeOrNull(lane.nextAttemptAt) : null,
-    blocking_delivery_id: lane.blocker,
+    next_attempt_at: status === "active" ? isoTimeOrNull(lane.wake.nextAttemptAt) : null,
+    blocking_delivery_id: lane.backlog.blocker,
     created_at: isoTime(webhook.createdAt),
     updated_at: isoTime(webhook.updatedAt),
   };

@@ -19,8 +19,7 @@ import {
   settingsAfter,
 } from "./change.ts";
 import { deliveryExpiry, EVERY_DELIVERY } from "../history/delivery_store.ts";
-import { NEW_RECORD } from "../lanes/decision/lane_record.ts";
-import { toStored } from "../lanes/storage.ts";
+import { fromStored, toStored } from "../lanes/storage.ts";
 import { keepPastSettings } from "../history/past_settings.ts";
 import { assertNamesFree } from "./names.ts";
 import {
@@ -93,7 +92,7 @@ export class Webhooks {
       const count = await transaction.read<number>(countKey(orgId)) ?? 0;
       const { position } = await eventLog.head(orgId);
       // A server hears nothing of a webhook that a command makes, so the first event must wake it.
-      const lane = { ...NEW_RECORD, position, takesEvents: status === "active" };
+      const lane = fromStored({ position, takesEvents: status === "active" });
       transaction.set(countKey(orgId), count + 1).set(laneKey(orgId, id), toStored(lane));
       const now = clock.now();
       const webhook: Webhook = {
@@ -106,7 +105,8 @@ export class Webhooks {
         isSecretReadable: isOpen || actor.portal !== undefined,
         openHeaders: openAfter([], input.headers, isOpen),
         status,
-        ...status === "disabled" && options.missesWhileDisabled && { disabledAfter: lane.position },
+        ...status === "disabled" && options.missesWhileDisabled &&
+          { disabledAfter: lane.cursor.position },
         createdAt: now,
         updatedAt: now,
         revision: 0,
@@ -257,7 +257,7 @@ export class Webhooks {
           id,
         ]);
         // Should the lane move its entry meanwhile, the sweep removes that one.
-        laneAgenda.move(transaction, lane.dueAt, null, [orgId, id]);
+        laneAgenda.move(transaction, lane.wake.dueAt, null, [orgId, id]);
         laneAgenda.remove(transaction, AT_ONCE, [orgId, id]);
         deliveryExpiry.add(transaction, this.parts.clockWatch.steady.now(), [
           orgId,

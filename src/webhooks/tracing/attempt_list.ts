@@ -20,7 +20,8 @@ import {
   timePrefix,
 } from "../history/attempt_index.ts";
 import { type Attempt, type DeliveryRecord, isTest, membersOf } from "../history/delivery.ts";
-import { deliveriesPrefix, deliveryKey, findByPosition } from "../history/delivery_store.ts";
+import { deliveriesPrefix, deliveryKey } from "../history/delivery_store.ts";
+import { findByPosition } from "../history/runs.ts";
 import {
   assertCursor,
   boundsFrom,

@@ -8,7 +8,7 @@ import { findDelivery, pageOfDeliveries } from "./delivery_list.ts";
 import { type DeliveryTrace, traceDelivery } from "./delivery_trace.ts";
 import { deliveriesOfEvent } from "./event_deliveries.ts";
 import { readOpen } from "../history/delivery_store.ts";
-import type { OpenDelivery } from "../lanes/decision/state.ts";
+import type { OpenDelivery } from "../lanes/state/open_delivery.ts";
 import type { WebhookParts } from "../managing/parts.ts";
 import { showsDelivery } from "../managing/reach.ts";
 import type { WebhookWithLane } from "../managing/registry.ts";
@@ -72,7 +72,7 @@ export class Deliveries {
   /** Whether the lane is still at what `redeliverFailed` asked for. */
   async isRedeliveringFailed(actor: Actor, id: WebhookId): Promise<boolean> {
     const { webhook, lane } = await this.parts.registry.find(actor, id);
-    if (lane.failedRedeliveries.length > 0) return true;
+    if (lane.commands.failedRedeliveries.length > 0) return true;
     const open = await readOpen<OpenDelivery>(this.parts.store, refOf(webhook));
     return open.some(({ reopened }) => reopened);
   }
@@ -112,7 +112,7 @@ export async function shownDelivery(
 }
 
 export function awaitsRedelivery({ lane }: WebhookWithLane, id: DeliveryId): boolean {
-  return lane.redeliveries.some(({ deliveryId }) => deliveryId === id);
+  return lane.commands.redeliveries.some(({ deliveryId }) => deliveryId === id);
 }
 
 /** The latest attempt by hand among those that followed the first `seen`. */

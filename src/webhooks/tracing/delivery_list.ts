@@ -33,7 +33,7 @@ export async function pageOfDeliveries(
     return isShown;
   };
   (await unfiledOf(parts, current)).forEach(consider);
-  for (const id of status === "skipped" ? current.lane.skips : []) {
+  for (const id of status === "skipped" ? current.lane.commands.skips : []) {
     const record = await readDelivery(store, ref, id);
     if (record) consider(record);
   }
@@ -73,6 +73,6 @@ export function withPendingSkip(
   { lane }: WebhookWithLane,
   delivery: DeliveryRecord,
 ): DeliveryRecord {
-  const isSkipped = isOpen(delivery) && lane.skips.includes(delivery.id);
+  const isSkipped = isOpen(delivery) && lane.commands.skips.includes(delivery.id);
   return isSkipped ? { ...delivery, status: "skipped" } : delivery;
 }

@@ -5,9 +5,10 @@ import { findEvent } from "../../events/feed.ts";
 import type { EventId } from "../../platform/ids.ts";
 import type { DeliveryRecord } from "../history/delivery.ts";
 import { unfiledOf, withPendingSkip } from "./delivery_list.ts";
-import { findByPosition } from "../history/delivery_store.ts";
-import type { OpenDelivery } from "../lanes/decision/state.ts";
-import { goesOneByOne, outstandingOf, statusOf } from "../lanes/decision/lane_record.ts";
+import { findByPosition } from "../history/runs.ts";
+import type { OpenDelivery } from "../lanes/state/open_delivery.ts";
+import { outstandingOf, statusOf } from "../lanes/state/lane_record.ts";
+import { goesOneByOne } from "../lanes/state/backoff.ts";
 import { readQueue } from "../lanes/storage.ts";
 import type { WebhookParts } from "../managing/parts.ts";
 import type { WebhookWithLane } from "../managing/registry.ts";
@@ -58,8 +59,8 @@ export async function outcomeAt(
   const delivery = await deliveryOf(parts, found, position);
   if (delivery) return delivery;
   if (!selects(webhook, event, await catalog.of(webhook.orgId))) return "not_subscribed";
-  const isUnread = position > lane.position ||
-    lane.replay?.spans.some(({ after, through }) => position > after && position <= through);
+  const isUnread = position > lane.cursor.position ||
+    lane.cursor.replay?.spans.some(({ after, through }) => position > after && position <= through);
   if (isUnread) return "waiting";
   if (position < outstandingOf(lane).oldestPosition) return "not_subscribed";
   const queue = await readQueue(store, refOf(webhook));
@@ -81,7 +82,7 @@ export function nextAttemptOf(
 ): number | null {
   if (delivery.status !== "retrying" || statusOf(webhook, lane) !== "active") return null;
   const own = (delivery as Partial<OpenDelivery>).retry?.at ?? null;
-  return goesOneByOne(webhook, lane) ? lane.nextAttemptAt ?? own : own;
+  return goesOneByOne(webhook, lane.backoff) ? lane.wake.nextAttemptAt ?? own : own;
 }
 
 async function deliveryOf(

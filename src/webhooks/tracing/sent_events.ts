@@ -11,16 +11,11 @@ import {
   type DeliveryStatus,
   isTest,
   membersOf,
-  runBlockOf,
 } from "../history/delivery.ts";
+import { readBlock, runBlockOf } from "../history/runs.ts";
 import { unfiledOf } from "./delivery_list.ts";
 import { decisive, nextAttemptOf } from "./event_deliveries.ts";
-import {
-  deliveriesPrefix,
-  readBlock,
-  readListed,
-  statusPrefix,
-} from "../history/delivery_store.ts";
+import { deliveriesPrefix, readListed, statusPrefix } from "../history/delivery_store.ts";
 import {
   assertCursor,
   boundsFrom,

@@ -54,9 +54,9 @@ async function countWaitingIn(
   const [start, end, queue] = await Promise.all([
     eventLog.placeBeforeTime(orgId, period.since ?? 0),
     period.until === null ? eventLog.head(orgId) : eventLog.placeBeforeTime(orgId, period.until),
-    lane.hasRows ? readQueue(store, refOf(webhook)) : [],
+    lane.backlog.hasRows ? readQueue(store, refOf(webhook)) : [],
   ]);
-  const after = Math.max(start.position, lane.position);
+  const after = Math.max(start.position, lane.cursor.position);
   const through = Math.min(end.position, disabledAfter);
   const unread = through > after
     ? (await countSelected(parts, webhook, { after, through })).count

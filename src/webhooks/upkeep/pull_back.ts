@@ -6,8 +6,8 @@ import { Transaction } from "../../platform/store/transaction.ts";
 import type { DeliveryRecord } from "../history/delivery.ts";
 import { deliveriesPrefix, saveRecord } from "../history/delivery_store.ts";
 import { LONGEST_LEASE } from "../lanes/decision/next_wake.ts";
-import type { OpenDelivery, QueuedEvent } from "../lanes/decision/state.ts";
-import type { LaneRecord } from "../lanes/decision/lane_record.ts";
+import type { OpenDelivery, QueuedEvent } from "../lanes/state/open_delivery.ts";
+import type { LaneRecord } from "../lanes/state/lane_record.ts";
 import { queuePrefix, readRows, toStored } from "../lanes/storage.ts";
 import { found, type Registry, revise } from "../managing/registry.ts";
 import { MAX_OVERLAP_HOURS } from "../sending/signing.ts";
@@ -70,16 +70,27 @@ function pulledWebhook({ clock, sealer }: Parts, webhook: Webhook, by: number): 
 }
 
 function pulledRecord(record: LaneRecord, now: number, by: number): LaneRecord {
-  const { unfiled, lastSentAt, retryAt, nextAttemptAt, failingSince, lease } = record;
-  const shift = lastSentAt > now ? by : 0;
+  const { backlog, backoff, pacing, wake } = record;
+  const shift = pacing.lastSentAt > now ? by : 0;
+  const { retryAt, failingSince } = backoff;
+  const { nextAttemptAt, lease } = wake;
   return {
     ...record,
-    unfiled: unfiled.map(([id, createdAt, ...member]) => [id, Math.min(createdAt, now), ...member]),
-    lastSentAt: Math.min(lastSentAt, now),
-    retryAt: retryAt && retryAt - shift,
-    nextAttemptAt: nextAttemptAt && nextAttemptAt - shift,
-    failingSince: failingSince && Math.min(failingSince, now),
-    lease: lease && { ...lease, until: Math.min(lease.until, now + LONGEST_LEASE) },
+    backlog: {
+      ...backlog,
+      unfiled: backlog.unfiled.map(([id, at, ...member]) => [id, Math.min(at, now), ...member]),
+    },
+    pacing: { ...pacing, lastSentAt: Math.min(pacing.lastSentAt, now) },
+    backoff: {
+      ...backoff,
+      retryAt: retryAt && retryAt - shift,
+      failingSince: failingSince && Math.min(failingSince, now),
+    },
+    wake: {
+      ...wake,
+      nextAttemptAt: nextAttemptAt && nextAttemptAt - shift,
+      lease: lease && { ...lease, until: Math.min(lease.until, now + LONGEST_LEASE) },
+    },
   };
 }
 

@@ -10,9 +10,9 @@ import {
   deliveryExpiry,
   EVERY_DELIVERY,
   GIVEN_UP_PREFIX,
-  runsPrefix,
   statusPrefix,
 } from "../history/delivery_store.ts";
+import { runsPrefix } from "../history/runs.ts";
 import { queuePrefix } from "../lanes/storage.ts";
 import { pastSettingsPrefix, purgePastSettings } from "../history/past_settings.ts";
 import type { WebhookRef } from "../webhook.ts";

@@ -1,7 +1,7 @@
-import { runBlockOf } from "../../history/delivery.ts";
+import { runBlockOf } from "../../history/runs.ts";
 import { MAX_BODY_BYTES } from "../../sending/message.ts";
 import type { Webhook } from "../../webhook.ts";
-import type { EventFacts, QueuedEvent } from "./state.ts";
+import type { EventFacts, QueuedEvent } from "../state/open_delivery.ts";
 
 /** Each block that a batch reaches into costs two index rows in its commit. */
 const MAX_BLOCKS = 20;

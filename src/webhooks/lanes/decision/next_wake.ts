@@ -2,97 +2,104 @@
 // the lease.
 import { nextMinute, SECOND } from "../../../platform/clock.ts";
 import type { Lease } from "../../../platform/store/lease.ts";
-import { MAX_TIMEOUT_SECONDS } from "../../webhook.ts";
-import type { Draft } from "./draft.ts";
+import { CLOSE_TO_MISSING, MAX_TIMEOUT_SECONDS } from "../../webhook.ts";
+import { goesOneByOne, modeOf } from "../state/backoff.ts";
+import { statusOf, type Wake } from "../state/lane_record.ts";
+import { retryTimeOf } from "../state/open_delivery.ts";
+import { type Draft, isUnfinished } from "./draft.ts";
+import type { Planner } from "./planner.ts";
 import type { Input } from "./protocol.ts";
-import { retryTimeOf } from "./state.ts";
-import { CLOSE_TO_MISSING, goesOneByOne, statusOf } from "./lane_record.ts";
 
 /** A lease outlasts the webhook's timeout by this much, and is renewed when half of that is left. */
 const LEASE_MARGIN = 20 * SECOND;
 
 export const LONGEST_LEASE = MAX_TIMEOUT_SECONDS * SECOND + LEASE_MARGIN;
 
-/** The earliest of each kind among the open deliveries and queued events, or `Infinity`. */
-interface EarliestTimes {
-  firstExpiry: number;
-  ownRetry: number;
+/** The earliest of each kind, or `Infinity`. */
+interface Times {
+  nextAttempt: number;
   reopenedRetry: number;
+  expiry: number;
 }
 
-/** Answers with when to decide again, or null if only something new can give the lane work. */
-export function planNextWake(draft: Draft, input: Input, pacedUntil: number | null): number | null {
-  const { record, webhook, world: { now } } = draft;
+/** `wakeAt` is when to decide again, or null if only something new can give the lane work. */
+export function planNextWake(
+  draft: Draft,
+  { sends, pacedUntil }: Planner,
+  input: Input,
+  before: Wake,
+): { wake: Wake; wakeAt: number | null } {
+  const { backoff, webhook, inFlight, world: { now } } = draft;
   const times = earliestTimes(draft);
-  const oneByOne = goesOneByOne(webhook, record);
-  record.nextAttemptAt = oneByOne ? record.retryAt : finite(times.ownRetry);
-  const awaitsProbe = oneByOne && (record.retryAt ?? 0) > now && record.spareProbes === 0;
-  const isSending = statusOf(webhook, record) === "active" && input.planHasWebhooks;
-  record.takesEvents = isSending && !awaitsProbe;
-  // A lane that is catching up stays in trouble for as long as its pace holds it back.
-  record.troubled = !isSending || record.failingSince !== null ||
-    times.firstExpiry - now <= CLOSE_TO_MISSING || (record.troubled && pacedUntil !== null);
-
   const workAt = nextWorkAt(draft, input, times, pacedUntil);
-  const lease = record.lease = nextLease(draft, input);
-  // If this process dies with the lease, the lane is found again when the lease ends.
-  record.dueAt = lease?.until ?? finite(workAt);
-  if (input.stopping && !draft.unfinished) return null;
+  const lease = nextLease(draft, before.lease, sends.length > 0, input.stopping);
+  const isSending = statusOf(webhook, draft) === "active" && input.planHasWebhooks;
+  const wake = {
+    nextAttemptAt: finite(times.nextAttempt),
+    takesEvents: isSending && modeOf(webhook, backoff, now) !== null,
+    // A lane that is catching up stays in trouble for as long as its pace holds it back.
+    troubled: !isSending || backoff.failingSince !== null ||
+      times.expiry - now <= CLOSE_TO_MISSING || (before.troubled && pacedUntil !== null),
+    lease,
+    // If this process dies with the lease, the lane is found again when the lease ends.
+    dueAt: lease?.until ?? finite(workAt),
+  };
+  if (input.stopping && !isUnfinished(draft)) return { wake, wakeAt: null };
   // A lease that is kept at rest is given back when it ends.
-  return finite(lease && draft.inFlight.size === 0 ? Math.min(workAt, lease.until) : workAt);
+  const leaseEnd = lease && inFlight.size === 0 ? lease.until : Infinity;
+  return { wake, wakeAt: finite(Math.min(workAt, leaseEnd)) };
 }
 
 /** When time alone next gives the lane something to do, or `Infinity`. */
-function nextWorkAt(
-  draft: Draft,
-  input: Input,
-  { firstExpiry, reopenedRetry }: EarliestTimes,
-  pacedUntil: number | null,
-): number {
-  const { record, webhook, world: { now } } = draft;
-  if (draft.unfinished || record.unannounced !== null || input.stopping) return now;
-  const isActive = statusOf(webhook, record) === "active";
-  const nextEventExpiry = isActive ? input.ahead?.events[0]?.expiresAt ?? Infinity : Infinity;
+function nextWorkAt(draft: Draft, input: Input, times: Times, pacedUntil: number | null): number {
+  const { commands, halts, inFlight, webhook, world: { now } } = draft;
+  if (isUnfinished(draft) || halts.unannounced !== null || input.stopping) return now;
+  const isActive = statusOf(webhook, draft) === "active";
+  const unreadExpiry = isActive ? input.unread?.events[0]?.expiresAt ?? Infinity : Infinity;
   // What looks expired by a clock that has jumped is looked at again each minute. So is a plan
   // without webhooks, because a change of plan wakes lanes only on the node that made it.
-  const looksEachMinute = draft.awaitsClock || Math.min(firstExpiry, nextEventExpiry) <= now ||
-    !input.planHasWebhooks;
+  const awaitsClock = Math.min(times.expiry, unreadExpiry) <= now ||
+    (commands.redeliveries.length > 0 && inFlight.size === 0);
   const ifAhead = (time: number | null): number => time !== null && time > now ? time : Infinity;
   return Math.min(
-    isActive ? ifAhead(record.nextAttemptAt) : Infinity,
-    ifAhead(reopenedRetry),
+    isActive ? ifAhead(times.nextAttempt) : Infinity,
+    ifAhead(times.reopenedRetry),
+    ifAhead(times.expiry),
     ifAhead(pacedUntil),
-    ifAhead(firstExpiry),
-    looksEachMinute ? nextMinute(now + 1) : Infinity,
+    awaitsClock || !input.planHasWebhooks ? nextMinute(now + 1) : Infinity,
   );
 }
 
-function finite(time: number): number | null {
-  return time === Infinity ? null : time;
-}
-
-function earliestTimes({ record, open, queue, world: { now } }: Draft): EarliestTimes {
-  const times = { firstExpiry: Infinity, ownRetry: Infinity, reopenedRetry: Infinity };
-  for (const delivery of open.values()) {
-    times.firstExpiry = Math.min(times.firstExpiry, delivery.expiresAt);
-    const retryAt = retryTimeOf(delivery, record, now);
-    const kind = delivery.reopened ? "reopenedRetry" : "ownRetry";
+function earliestTimes({ backlog, backoff, webhook, world: { now } }: Draft): Times {
+  const times = { nextAttempt: Infinity, reopenedRetry: Infinity, expiry: Infinity };
+  for (const delivery of backlog.open.values()) {
+    times.expiry = Math.min(times.expiry, delivery.expiresAt);
+    const retryAt = retryTimeOf(delivery, backoff, now);
+    const kind = delivery.reopened ? "reopenedRetry" : "nextAttempt";
     if (retryAt > now) times[kind] = Math.min(times[kind], retryAt);
   }
-  for (const { expiresAt } of queue) times.firstExpiry = Math.min(times.firstExpiry, expiresAt);
+  for (const { expiresAt } of backlog.queue) times.expiry = Math.min(times.expiry, expiresAt);
+  if (goesOneByOne(webhook, backoff)) times.nextAttempt = backoff.retryAt ?? Infinity;
   return times;
 }
 
 /** Each new lease moves the lane's entry in the agenda, so one is kept for as long as it will do. */
-function nextLease({ record, webhook, world, sends, inFlight }: Draft, input: Input): Lease | null {
-  const { now, holder, alone } = world;
-  const left = record.lease?.holder === holder ? record.lease.until - now : 0;
-  const held = left > 0 && left <= LONGEST_LEASE ? record.lease : null;
+function nextLease(
+  { webhook, inFlight, world: { now, holder, alone } }: Draft,
+  before: Lease | null,
+  startsRequests: boolean,
+  isStopping: boolean,
+): Lease | null {
+  const left = before?.holder === holder ? before.until - now : 0;
+  const held = left > 0 && left <= LONGEST_LEASE ? before : null;
   const timeout = webhook.timeoutSeconds * SECOND;
-  if (sends.length > 0 && (held === null || left <= timeout + LEASE_MARGIN / 2)) {
-    return { holder, until: now + timeout + LEASE_MARGIN };
-  }
-  if (inFlight.size > 0) return held ?? { holder, until: now + timeout + LEASE_MARGIN };
+  const renewed = { holder, until: now + timeout + LEASE_MARGIN };
+  if (startsRequests && left <= timeout + LEASE_MARGIN / 2) return renewed;
+  if (inFlight.size > 0) return held ?? renewed;
   // A server that is alone keeps its lease at rest, which spares two writes for each event.
-  return alone && !input.stopping ? held : null;
+  return alone && !isStopping ? held : null;
+}
+
+function finite(time: number): number | null {
+  return time === Infinity ? null : time;
 }

@@ -1,118 +1,100 @@
-// What a request's outcome means for its delivery: delivered, retried, split in two or given up.
-import type { Answer } from "../../../platform/outbound/client.ts";
-import { type Attempt, isOpen, membersOf, plainDelivery } from "../../history/delivery.ts";
-import { judge, refusalLimit, retryDelay, type Verdict } from "../../retry_policy.ts";
-import { adjustWindow, clearFailures, countFailure, halt } from "./backoff.ts";
-import type { AttemptMade, Draft } from "./draft.ts";
-import type { Outcome, Send } from "./protocol.ts";
-import type { OpenDelivery } from "./state.ts";
-import { REST_AFTER_OWN_TROUBLE } from "./pacing.ts";
+// What a request's outcome means: its delivery is delivered, retried, split in two or given up.
+import { judge, refusalLimit } from "../../retry_policy.ts";
+import {
+  afterFailure,
+  afterGivingUp,
+  hasGivenUpTooMany,
+  isAtLastStep,
+  type Mode,
+} from "../state/backoff.ts";
+import { type Halt, haltFor } from "../state/halts.ts";
+import { type OpenDelivery, withFailure } from "../state/open_delivery.ts";
+import { narrowWindow, noteSent, restAfterOwnTrouble, widenWindow } from "../state/pacing.ts";
+import { type Draft, recordSuccess } from "./draft.ts";
+import type { Answered, Input, Outcome, Send } from "./protocol.ts";
+import { recordRedelivery } from "./redelivery.ts";
+import { recordReopened } from "./reopening.ts";
 
-/** An answer, how it is judged, and what the delivery's record is to say of it. */
-interface JudgedAnswer {
-  answer: Answer;
-  verdict: Verdict;
-  made: AttemptMade;
-}
-
-export function recordOutcome(draft: Draft, send: Send, outcome: Outcome): void {
-  switch (outcome.kind) {
-    case "answered":
-      return recordAnswer(draft, send, outcome.answer, outcome.attempt);
-    case "own_trouble":
-      draft.record.restUntil = draft.world.now + REST_AFTER_OWN_TROUBLE;
-      return;
-    case "unsent": {
-      // Without `checked`, it is reviewed before it is sent again.
-      const open = draft.open.get(send.delivery.id);
-      if (open) draft.open.set(open.id, { ...open, checked: null });
+/** Answers with the requests that it has recorded. The others count as still in flight. */
+export function recordOutcomes(draft: Draft, inFlight: Input["inFlight"]): Send[] {
+  const settled: Send[] = [];
+  for (const [send, outcome] of inFlight) {
+    if (outcome === null || draft.backlog.writes.isFull) draft.inFlight.set(send.delivery.id, send);
+    else {
+      recordOutcome(draft, send, outcome);
+      settled.push(send);
     }
   }
+  // Requests that are still in flight may yet succeed, so this pause waits for them.
+  if (hasGivenUpTooMany(draft.backoff) && draft.inFlight.size === 0) {
+    halt(draft, "too_many_failures");
+  }
+  return settled;
 }
 
-/** An answer that is on disk already, or that another node has overtaken, changes nothing. */
-function recordAnswer(draft: Draft, send: Send, answer: Answer, attempt: Attempt): void {
-  const { record, webhook } = draft;
-  const open = draft.open.get(send.delivery.id);
-  const verdict = judge(webhook, answer);
-  const byHand = send.redelivery !== null || open?.reopened;
-  const made: AttemptMade = {
-    attempt: byHand ? { ...attempt, redelivery: true } : attempt,
-    delivered: verdict === "delivered" ? send.members.length : 0,
-  };
-  if (send.redelivery !== null) {
-    if (record.redeliveries[0]?.revision !== send.redelivery) return;
-    record.redeliveries = record.redeliveries.slice(1);
-  }
-  record.lastSentAt = Math.max(record.lastSentAt, attempt.at);
-  if (!isOpen(send.delivery)) return addAttemptToEnded(draft, send, made);
-  if (open === undefined || hasChangedSince(send, open)) return;
-
-  adjustWindow(draft, send, answer, verdict);
-  const attempted = { ...open, attemptCount: open.attemptCount + 1 };
-  if (verdict === "delivered") {
-    if (!open.reopened) clearFailures(record);
-    if (record.halt === null) record.awaitsRecovery = false;
-    draft.endDelivery(attempted, "delivered", made);
+function recordOutcome(draft: Draft, send: Send, outcome: Outcome): void {
+  const { backlog, world } = draft;
+  if (outcome.kind === "own_trouble") {
+    draft.pacing = restAfterOwnTrouble(draft.pacing, world.now);
+  } else if (outcome.kind === "unsent") {
+    // Without `checked`, it is reviewed before it is sent again.
+    const open = backlog.open.get(send.delivery.id);
+    if (open) backlog.update({ ...open, checked: null });
   } else {
-    recordFailure(draft, send, { ...attempted, status: "retrying" }, { answer, verdict, made });
+    adjustPace(draft, send, outcome);
+    if (send.kind === "redelivery") recordRedelivery(draft, send, outcome);
+    else if (send.kind === "reopened") recordReopened(draft, send, outcome);
+    else recordAnswer(draft, send, send.kind, outcome);
   }
 }
 
-/** Whether the delivery has had an attempt recorded, or has been split, since the request began. */
-function hasChangedSince(send: Send, open: OpenDelivery): boolean {
-  return open.attemptCount !== send.delivery.attemptCount ||
-    membersOf(open).length !== send.members.length;
-}
-
-/** Writes the redelivery of a delivery that had ended. Part of a batch does not make it delivered. */
-function addAttemptToEnded(draft: Draft, { delivery }: Send, made: AttemptMade): void {
-  const isWhole = made.delivered === membersOf(delivery).length;
-  const ended = plainDelivery(delivery, isWhole ? "delivered" : delivery.status);
-  const attemptCount = delivery.attemptCount + 1;
-  draft.writeDelivery({ delivery: { ...ended, attemptCount }, wasFiled: true, ...made });
+function recordAnswer(draft: Draft, send: Send, mode: Mode, answered: Answered): void {
+  const { backlog, webhook } = draft;
+  const delivery = backlog.attemptedBy(send);
+  if (delivery === null) return;
+  if (judge(webhook, answered.answer) === "delivered") {
+    recordSuccess(draft, delivery, answered.attempt);
+  } else if (send.revision < draft.backoff.freshSince) {
+    // A failure at the old URL, or from before a resume, counts towards no limit.
+    backlog.keep(delivery, answered.attempt);
+  } else recordFailure(draft, send, mode, delivery, answered);
 }
 
 function recordFailure(
   draft: Draft,
   send: Send,
+  mode: Mode,
   delivery: OpenDelivery,
-  { answer, verdict, made }: JudgedAnswer,
+  { answer, attempt }: Answered,
 ): void {
-  // A single redelivery, or a request from before a resume or a new URL, counts towards no limit.
-  if (send.redelivery !== null || send.revision < draft.record.freshSince) {
-    draft.keepOpen(delivery, made);
-    return;
-  }
-  const failed = withFailure(draft, delivery, answer, verdict);
-  if (delivery.reopened) {
-    // It is retried only while the receiver is unavailable, and its failures do not count against the webhook.
-    if (verdict === "unavailable") draft.keepOpen(failed, made);
-    else draft.endDelivery(failed, "failed", made);
-    return;
-  }
-  const isGivenUp = verdict === "refused" && failed.refusals >= refusalLimit(draft.webhook);
-  if (isGivenUp && send.members.length > 1) {
+  const { backlog, webhook, world } = draft;
+  const verdict = judge(webhook, answer);
+  const failed = withFailure(delivery, webhook, answer, world);
+  const failure = { webhook, mode, delivery: send.delivery, answer, ...world };
+  if (verdict !== "refused" || failed.refusals < refusalLimit(webhook)) {
+    backlog.keep(failed, attempt);
+    draft.backoff = afterFailure(draft.backoff, failure);
+  } else if (send.members.length > 1) {
     // One bad event must not take its batch with it, so the batch is halved instead. This refusal
     // is not counted, which leaves each half one refusal away from the same point.
-    draft.keepOpen({ ...delivery, mustSplit: true, checked: null, retry: null }, made);
-    return;
+    backlog.keep({ ...delivery, mustSplit: true, checked: null, retry: null }, attempt);
+  } else {
+    backlog.end(failed, "failed", attempt);
+    const others = { any: backlog.open.size > 0, earlier: backlog.hasEarlierThan(failed) };
+    draft.backoff = afterGivingUp(draft.backoff, failure, others);
   }
-  if (isGivenUp) draft.endDelivery(failed, "failed", made);
-  else draft.keepOpen(failed, made);
-  countFailure(draft, send, answer, isGivenUp);
-  if (verdict === "gone") halt(draft, "disabled", "gone");
+  if (verdict === "gone") halt(draft, "gone");
+  else if (isAtLastStep(draft.backoff)) halt(draft, "too_many_failures");
 }
 
-/** The delivery with one more failure, and the time of its own next attempt. */
-function withFailure(
-  { webhook, world: { now, random } }: Draft,
-  delivery: OpenDelivery,
-  answer: Answer,
-  verdict: Verdict,
-): OpenDelivery {
-  const failures = delivery.failures + 1;
-  const refusals = delivery.refusals + Number(verdict === "refused");
-  const at = now + retryDelay(failures, answer, random(), now);
-  return { ...delivery, failures, refusals, retry: { at, revision: webhook.revision } };
+function adjustPace(draft: Draft, send: Send, { answer, attempt }: Answered): void {
+  const { webhook, world } = draft;
+  const pacing = noteSent(draft.pacing, Math.min(attempt.at, world.now));
+  if (answer.status === 429) draft.pacing = narrowWindow(pacing, webhook, send.window);
+  else if (judge(webhook, answer) === "delivered") draft.pacing = widenWindow(pacing, webhook);
+  else draft.pacing = pacing;
+}
+
+function halt(draft: Draft, reason: Halt["reason"]): void {
+  draft.halts = haltFor(draft.halts, reason, draft.webhook.revision);
 }

@@ -1,25 +1,37 @@
 // In an outage, a webhook whose order is not strict sends one request at a time until one succeeds.
-import type { Draft } from "./draft.ts";
-import { type Backlog, planInOrder } from "./ordering.ts";
-import type { SendPlanner } from "./send_planner.ts";
+// Probes try different events, so that a few bad ones cannot pose as an outage.
+import { afterProbing } from "../state/backoff.ts";
+import { type Draft, isUnfinished } from "./draft.ts";
+import { takeFromLog } from "./new_events.ts";
+import { Picker } from "./ordering.ts";
+import type { Planner } from "./planner.ts";
+import type { Unread } from "./protocol.ts";
 
-/** A probe goes at the lane's `retryAt`. A spare one may try a new event before that. */
-export function planProbe(draft: Draft, planner: SendPlanner, backlog: Backlog): void {
-  const { record, world } = draft;
-  const isDue = (record.retryAt ?? 0) <= world.now;
-  if (draft.inFlight.size > 0 || (!isDue && record.spareProbes === 0)) return;
-  planner.goOneAtATime({ advancesSchedule: isDue });
-  planInOrder(draft, planner, backlog, ({ failures }) => failures === 0);
-  if (isDue) planLeastFailed(draft, planner, backlog);
-  if (draft.sends.length > 0) record.spareProbes = isDue ? 0 : record.spareProbes - 1;
+export function planProbe(
+  draft: Draft,
+  planner: Planner,
+  mode: "probe" | "spare_probe",
+  unread: Unread,
+): void {
+  const { backlog } = draft;
+  if (draft.inFlight.size > 0) return;
+  planner.takeOnlyOne();
+  const picker = new Picker(draft, planner, mode);
+  picker.takeBacklog(backlog.inOrder(), backlog.queue, ({ failures }) => failures === 0);
+  takeFromLog(draft, picker, unread);
+  if (mode === "probe") planLeastFailed(draft, planner);
+  if (planner.sends.length > 0) draft.backoff = afterProbing(draft.backoff, mode);
 }
 
-/** With no new event to try, the failed ones take turns, so a few bad ones cannot pose as an outage. */
-function planLeastFailed(draft: Draft, planner: SendPlanner, { open }: Backlog): void {
+/** With no new event to try, the failed ones take turns. */
+function planLeastFailed(draft: Draft, planner: Planner): void {
+  const { backlog } = draft;
+  const open = backlog.inOrder();
   const failureCounts = new Set(open.map(({ failures }) => failures));
   for (const most of [...failureCounts].sort((a, b) => a - b)) {
-    if (draft.sends.length > 0 || draft.unfinished) return;
-    const numbered = { open, queue: draft.queue, ahead: null };
-    planInOrder(draft, planner, numbered, ({ failures }) => failures <= most);
+    // The next decision may yet find a new event.
+    if (!planner.hasRoom() || isUnfinished(draft)) return;
+    new Picker(draft, planner, "probe")
+      .takeBacklog(open, backlog.queue, ({ failures }) => failures <= most);
   }
 }

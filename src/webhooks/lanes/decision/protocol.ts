@@ -3,19 +3,31 @@ import type { Random } from "../../../platform/clock.ts";
 import type { DeliveryId, NewId } from "../../../platform/ids.ts";
 import type { Answer } from "../../../platform/outbound/client.ts";
 import type { Attempt, Delivery, Member } from "../../history/delivery.ts";
-import type { EventFacts, LaneState, QueuedEvent } from "./state.ts";
-import type { DeliveryChange, Run } from "../../history/delivery_store.ts";
+import type { DeliveryChange } from "../../history/delivery_store.ts";
+import type { Run } from "../../history/runs.ts";
+import type { Mode } from "../state/backoff.ts";
+import type { LaneRecord } from "../state/lane_record.ts";
+import type { EventFacts, OpenDelivery, QueuedEvent } from "../state/open_delivery.ts";
+
+/** What a lane remembers between decisions. */
+export interface LaneState {
+  record: LaneRecord;
+  /** Deliveries that are in flight or wait for a retry, by id. */
+  open: ReadonlyMap<DeliveryId, OpenDelivery>;
+  /** Events that have a number and wait behind an open delivery, lowest number first. */
+  queue: readonly QueuedEvent[];
+}
 
 export interface Input {
   /** The requests that this process has started and not yet recorded, with any outcomes. */
   inFlight: ReadonlyMap<Send, Outcome | null>;
-  /** The log from the lane's cursor on. Null when it was not read. */
-  ahead: Ahead | null;
-  /** What is true now of the events of some deliveries, by position. */
+  /** The log from the lane's cursor on. Null for a webhook that is not active. */
+  unread: Unread | null;
+  /** What is true now of the events that are to be reviewed or redelivered, by position. */
   facts: ReadonlyMap<number, EventFacts>;
-  /** What the store has for the first of the record's `redeliveries`. Null when it was not read. */
+  /** What the store has for the first of the waiting `redeliveries`. Null when it was not read. */
   toRedeliver: { id: DeliveryId; delivery: Delivery | null } | null;
-  /** The next page for the first of the record's `failedRedeliveries`. Null when it was not read. */
+  /** The next page for the first of the waiting `failedRedeliveries`. Null when it was not read. */
   failed: Delivery[] | null;
   /** The key of a halt whose `webhook.endpoint_disabled` event has now been written to the log. */
   announced: string | null;
@@ -25,15 +37,12 @@ export interface Input {
   stopping: boolean;
 }
 
-/** The next unread events of the log. */
-export interface Ahead {
-  /** The lane's cursor at the time when the log was read. */
+/** The start of the cursor's `nextSpan`. */
+export interface Unread {
+  /** The position that `events` follow. Any between the cursor and this have expired for good. */
   after: number;
-  /** Events up to here have expired for good. */
-  goneThrough: number;
-  /** The events after both the cursor and the expired ones. */
   events: readonly EventFacts[];
-  /** Whether the log, or the replay's span, goes on after these. */
+  /** Whether the span goes on after these. */
   hasMore: boolean;
 }
 
@@ -57,6 +66,8 @@ export interface World {
 
 /** One request to make. */
 export interface Send {
+  /** The lane's mode, or the owner's command that it follows. */
+  kind: Mode | "redelivery" | "reopened";
   delivery: Delivery;
   /** The events to send. They are all of the delivery's, unless a redelivery leaves some out. */
   members: Member[];
@@ -67,16 +78,20 @@ export interface Send {
   revision: number;
   /** How many requests were allowed at once when it began. */
   window: number;
-  /** Whether a failure of this request moves the webhook along its retry schedule. */
-  advancesSchedule: boolean;
   /** Whether the owner asked for its events again, which keeps it out of the latency metric. */
   isRepeat: boolean;
   /** The revision that asked for it, if it is a single redelivery. */
-  redelivery: number | null;
+  askedAt?: number;
+}
+
+export interface Answered {
+  kind: "answered";
+  answer: Answer;
+  attempt: Attempt;
 }
 
 export type Outcome =
-  | { kind: "answered"; answer: Answer; attempt: Attempt }
+  | Answered
   /** It could no longer go as decided, or a stop cut it off. The delivery is looked at afresh. */
   | { kind: "unsent" }
   /** This process could not make the request, which is not the receiver's fault. */

@@ -1,10 +1,24 @@
-// Takes out of a lane what is no longer to be sent, and fits the rest to the webhook as it is now.
-import { type Delivery, type DeliveryStatus, membersOf } from "../../history/delivery.ts";
+// Takes out of a lane what is no longer to be sent, and fits the rest to the webhook as it is now. A
+// paused webhook does this too, because a stored answer may quote an event and so must go with it.
+import type { DeliveryStatus } from "../../history/delivery.ts";
 import type { Webhook } from "../../webhook.ts";
+import { afterExpiry, clearFailures } from "../state/backoff.ts";
+import { isCancelled } from "../state/cursor.ts";
+import {
+  contentsOf,
+  eventsOf,
+  type OpenDelivery,
+  type QueuedEvent,
+} from "../state/open_delivery.ts";
 import { Batch } from "./batch.ts";
 import type { Draft } from "./draft.ts";
-import { clearFailures } from "./backoff.ts";
-import { type EventFacts, isCancelled, type OpenDelivery, type QueuedEvent } from "./state.ts";
+import type { Input } from "./protocol.ts";
+
+export function reviewBacklog(draft: Draft, facts: Input["facts"]): void {
+  skipAsAsked(draft);
+  reviewOpen(draft, facts);
+  reviewQueue(draft);
+}
 
 /** Whether the webhook has changed since the delivery was last checked, or its time is up. */
 export function needsReview(
@@ -16,79 +30,60 @@ export function needsReview(
 }
 
 /** A request that is in flight may yet succeed, so its skip waits for the outcome. */
-export function skipAsAsked(draft: Draft): void {
-  if (draft.record.skips.length === 0) return;
-  draft.record.skips = draft.record.skips.filter((id) => {
-    const delivery = draft.open.get(id);
-    if (delivery === undefined) return false;
-    if (draft.inFlight.has(id) || !draft.hasRoomOrDefer()) return true;
-    end(draft, delivery, "skipped");
-    return false;
-  });
+function skipAsAsked(draft: Draft): void {
+  const { backlog, commands, inFlight } = draft;
+  if (commands.skips.length === 0) return;
+  for (const id of commands.skips) {
+    const delivery = backlog.open.get(id);
+    if (delivery && !inFlight.has(id) && !backlog.writes.isFull) end(draft, delivery, "skipped");
+  }
+  draft.commands = { ...commands, skips: commands.skips.filter((id) => backlog.open.has(id)) };
 }
 
-/**
- * Checks open deliveries against their events. A paused webhook does this too, because a stored
- * answer may quote an event and so must go when the event expires.
- */
-export function reviewOpen(draft: Draft, facts: ReadonlyMap<number, EventFacts>): void {
-  const { webhook, world } = draft;
-  for (const delivery of [...draft.open.values()]) {
-    if (draft.inFlight.has(delivery.id)) continue;
+function reviewOpen(draft: Draft, facts: Input["facts"]): void {
+  const { backlog, inFlight, webhook, world } = draft;
+  for (const delivery of [...backlog.open.values()]) {
+    if (inFlight.has(delivery.id)) continue;
     if (!needsReview(delivery, webhook.revision, world.steadyNow)) continue;
     const events = eventsOf(delivery, facts);
-    if (events === null) draft.decideAgain();
-    else if (draft.hasRoomOrDefer()) review(draft, delivery, events);
+    if (events === null) draft.needsMoreInput = true;
+    else if (!backlog.writes.isFull) review(draft, delivery, events);
   }
-  draft.applyQueueChanges();
 }
 
-/** Null unless the facts of all its events are at hand. */
-export function eventsOf(
-  delivery: Delivery & { replayed?: boolean },
-  facts: ReadonlyMap<number, EventFacts>,
-): QueuedEvent[] | null {
-  const { replayed = false } = delivery;
-  const members = membersOf(delivery);
-  if (!members.every(([position]) => facts.has(position))) return null;
-  return members.map(([at, sequence]) => ({ ...facts.get(at)!, sequence, replayed }));
-}
-
-/** Each event that leaves the queue unsent gets a record, which explains its gap in `sequence`. */
-export function dropFromQueue(draft: Draft): void {
-  const { record, world } = draft;
-  for (const event of draft.queue) {
-    const isSkipped = isCancelled(event, record);
+function reviewQueue({ backlog, cursor, world }: Draft): void {
+  for (const event of backlog.queue) {
+    const isSkipped = isCancelled(event, cursor);
     if (!isSkipped && event.expiresAt > world.steadyNow) continue;
-    if (!draft.hasRoomOrDefer()) break;
-    draft.dequeue(event);
-    draft.endDelivery(draft.openDelivery([event], false), isSkipped ? "skipped" : "expired");
+    if (backlog.writes.isFull) return;
+    backlog.dequeue(event);
+    backlog.endUnsent(event, isSkipped ? "skipped" : "expired");
   }
-  draft.applyQueueChanges();
 }
 
 /** Splits a delivery into what can still go, what is lost, and what no longer fits its request. */
 function review(draft: Draft, delivery: OpenDelivery, events: QueuedEvent[]): void {
-  const { webhook } = draft;
+  const { backlog, webhook } = draft;
   const sendable = events.filter(({ obstacle }) => obstacle === null);
   const fitting = startThatFits(webhook, delivery, sendable);
   const isBatch = webhook.batchSize > 1;
   if (fitting.length === events.length && isBatch === Boolean(delivery.members)) {
     if (delivery.mustSplit) {
-      for (const half of halvesOf(events)) draft.keepOpen(partOf(draft, delivery, half, true));
-    } else draft.open.set(delivery.id, { ...delivery, ...draft.contentsOf(events, isBatch) });
+      for (const half of halvesOf(events)) backlog.keep(partOf(draft, delivery, half, true));
+    } else backlog.update({ ...delivery, ...contentsOf(events, isBatch, webhook) });
     return;
   }
 
-  if (fitting.length > 0) draft.keepOpen(partOf(draft, delivery, fitting, isBatch));
-  for (const event of sendable.slice(fitting.length)) draft.enqueue(event);
+  if (fitting.length > 0) backlog.keep(partOf(draft, delivery, fitting, isBatch));
+  for (const event of sendable.slice(fitting.length)) backlog.enqueue(event);
   for (const [obstacle, lost] of Map.groupBy(events, ({ obstacle }) => obstacle)) {
     if (obstacle === null) continue;
     const part = partOf(draft, delivery, lost, lost.length > 1);
     // When only part of a batch expires, the retry time stays. Otherwise each expiry would bring
     // another attempt.
-    if (sendable.length > 0 && obstacle === "expired") draft.endDelivery(part, obstacle);
-    else end(draft, part, obstacle, part.id === delivery.id);
+    const isPartExpiry = sendable.length > 0 && obstacle === "expired";
+    if (part.id === delivery.id && !isPartExpiry) end(draft, part, obstacle);
+    else backlog.end(part, obstacle);
   }
 }
 
@@ -109,17 +104,17 @@ function startThatFits(
 
 /** A delivery of some of another's events. The id and the attempts stay with the first event. */
 function partOf(
-  draft: Draft,
+  { backlog, webhook }: Draft,
   whole: OpenDelivery,
   events: QueuedEvent[],
   isBatch: boolean,
 ): OpenDelivery {
   if (events[0]!.sequence !== whole.sequence) {
     const { failures, refusals, retry } = whole;
-    return { ...draft.openDelivery(events, isBatch), failures, refusals, retry };
+    return { ...backlog.start(events, isBatch), failures, refusals, retry };
   }
   const { eventId, eventType } = whole;
-  const part = { ...whole, ...draft.contentsOf(events, isBatch), mustSplit: false };
+  const part = { ...whole, ...contentsOf(events, isBatch, webhook), mustSplit: false };
   return part.eventId === null ? { ...part, eventId, eventType } : part;
 }
 
@@ -129,14 +124,12 @@ function halvesOf(events: QueuedEvent[]): QueuedEvent[][] {
 }
 
 /** Ends a delivery that was not given up for its failures, and lets what waited behind it go. */
-function end(draft: Draft, delivery: OpenDelivery, status: DeliveryStatus, wasTried = true): void {
-  const { record, webhook } = draft;
-  draft.endDelivery(delivery, status);
+function end(draft: Draft, delivery: OpenDelivery, status: DeliveryStatus): void {
+  const { backlog, backoff, webhook } = draft;
+  backlog.end(delivery, status);
   const heldOthersBack = webhook.order === "strict"
-    ? draft.isOldestOpen(delivery)
-    : draft.open.size === 0;
-  if (!wasTried || delivery.reopened || !heldOthersBack) return;
-  // The failures outlast an expiry, or a dead receiver whose backlog keeps expiring is never paused.
-  if (status === "expired") record.retryAt = null;
-  else clearFailures(record);
+    ? !backlog.hasEarlierThan(delivery)
+    : backlog.open.size === 0;
+  if (delivery.reopened || !heldOthersBack) return;
+  draft.backoff = status === "expired" ? afterExpiry(backoff) : clearFailures(backoff);
 }

@@ -1,0 +1,183 @@
+import { type DeliveryId, idAfter } from "../../../platform/ids.ts";
+import {
+  type Attempt,
+  type Delivery,
+  type DeliveryStatus,
+  membersOf,
+  plainDelivery,
+} from "../../history/delivery.ts";
+import { joinRun } from "../../history/runs.ts";
+import type { Webhook } from "../../webhook.ts";
+import type { BacklogSummary } from "../state/lane_record.ts";
+import {
+  contentsOf,
+  type OpenDelivery,
+  type QueuedEvent,
+  UNTRIED,
+} from "../state/open_delivery.ts";
+import type { LaneState, Send, World } from "./protocol.ts";
+import { PendingWrites } from "./writes.ts";
+
+/** A working copy of a lane's open deliveries and queue. Each change adds its rows to `writes`. */
+export class Backlog {
+  readonly writes = new PendingWrites();
+  readonly #open: Map<DeliveryId, OpenDelivery>;
+  #queue: readonly QueuedEvent[];
+  /** Changes that `#queue` does not show yet, by sequence number. Null takes an event out. */
+  readonly #queueChanges = new Map<number, QueuedEvent | null>();
+  #lastDeliveryId: DeliveryId;
+  #run: BacklogSummary["run"];
+  #missed: number;
+  #missedAt: number | null;
+
+  constructor(state: LaneState, private readonly webhook: Webhook, private readonly world: World) {
+    const { lastDeliveryId, run, missed, missedAt } = state.record.backlog;
+    this.#open = new Map(state.open);
+    this.#queue = state.queue;
+    this.#lastDeliveryId = lastDeliveryId;
+    this.#run = run;
+    this.#missed = missed;
+    this.#missedAt = missedAt;
+  }
+
+  get open(): ReadonlyMap<DeliveryId, OpenDelivery> {
+    return this.#open;
+  }
+
+  /** Lowest sequence number first. Later changes leave the list that this returns as it is. */
+  get queue(): readonly QueuedEvent[] {
+    const changes = this.#queueChanges;
+    if (changes.size === 0) return this.#queue;
+    const kept = this.#queue.filter(({ sequence }) => !changes.has(sequence));
+    const added = changes.values().filter((event) => event !== null);
+    this.#queue = [...kept, ...added].sort(bySequence);
+    changes.clear();
+    return this.#queue;
+  }
+
+  /** The open deliveries that the order applies to, oldest first. */
+  inOrder(): OpenDelivery[] {
+    return [...this.#open.values()].filter(({ reopened }) => !reopened).sort(bySequence);
+  }
+
+  reopened(): OpenDelivery[] {
+    return [...this.#open.values()].filter(({ reopened }) => reopened).sort(bySequence);
+  }
+
+  /** Whether an open delivery comes earlier. After a change to strict order, several may be open. */
+  hasEarlierThan({ sequence }: Delivery): boolean {
+    return this.#open.values().some((other) => !other.reopened && other.sequence < sequence);
+  }
+
+  /** Makes a delivery of some events. A batch gets its row now, and one event with its outcome. */
+  start(events: readonly QueuedEvent[], isBatch: boolean): OpenDelivery {
+    // A node with a faster clock may have held this lane, and the purge needs its ids in order.
+    const id = this.#lastDeliveryId = idAfter(this.#lastDeliveryId, this.world.newId("dlv"));
+    const delivery: OpenDelivery = {
+      id,
+      createdAt: this.world.now,
+      ...UNTRIED,
+      ...contentsOf(events, isBatch, this.webhook),
+      status: "pending",
+      attemptCount: 0,
+      replayed: events[0]!.replayed,
+    };
+    const { latest, started } = joinRun(this.#run, delivery);
+    this.#run = latest;
+    this.writes.addNewDelivery(started);
+    if (isBatch) return this.keep(delivery);
+    this.update(delivery);
+    return delivery;
+  }
+
+  /**
+   * A request's delivery, with that attempt counted. Null if the attempt is on disk already, or if
+   * another node has meanwhile ended, tried or split the delivery.
+   */
+  attemptedBy({ delivery: sent, members }: Send): OpenDelivery | null {
+    const open = this.#open.get(sent.id);
+    if (open?.attemptCount !== sent.attemptCount) return null;
+    if (membersOf(open).length !== members.length) return null;
+    return { ...open, status: "retrying", attemptCount: open.attemptCount + 1 };
+  }
+
+  /** Keeps a delivery open, in a row of its own. */
+  keep(delivery: OpenDelivery, attempt?: Attempt): OpenDelivery {
+    const filed = { ...delivery, filed: true };
+    this.writes.addChange({ delivery: filed, wasFiled: delivery.filed, ...attempt && { attempt } });
+    this.update(filed);
+    return filed;
+  }
+
+  /** Changes a delivery in memory alone, for what a restart can work out again. */
+  update(delivery: OpenDelivery): void {
+    this.#open.set(delivery.id, delivery);
+  }
+
+  end(open: OpenDelivery, status: DeliveryStatus, attempt?: Attempt): void {
+    const events = membersOf(open).length;
+    this.#open.delete(open.id);
+    this.writes.addChange({
+      delivery: plainDelivery(open, status),
+      wasFiled: open.filed,
+      ...attempt && { attempt, delivered: status === "delivered" ? events : 0 },
+    });
+    if ((status === "expired" || status === "damaged") && !open.reopened) this.countMissed(events);
+  }
+
+  /** An event that has a number and is not sent gets a record, which explains the receiver's gap. */
+  endUnsent(event: QueuedEvent, status: DeliveryStatus): void {
+    this.end(this.start([event], false), status);
+  }
+
+  countMissed(events: number): void {
+    this.#missed += events;
+    this.#missedAt = this.world.steadyNow;
+  }
+
+  enqueue(event: QueuedEvent): void {
+    this.#queueChanges.set(event.sequence, event);
+    this.writes.queued.push(event);
+  }
+
+  dequeue({ sequence }: QueuedEvent): void {
+    this.#queueChanges.set(sequence, null);
+    this.writes.dequeued.push(sequence);
+  }
+
+  summary(): BacklogSummary {
+    const { queue } = this;
+    const inOrder = this.inOrder();
+    const unfiled = inOrder.filter(({ filed }) => !filed);
+    const [first] = inOrder;
+    const isBlocker = this.webhook.order === "strict" && first?.status === "retrying" &&
+      first.sequence < (queue[0]?.sequence ?? Infinity);
+    return {
+      lastDeliveryId: this.#lastDeliveryId,
+      run: this.#run,
+      missed: this.#missed,
+      missedAt: this.#missedAt,
+      unfiled: unfiled.map((each) => [each.id, each.createdAt, each.position, each.sequence]),
+      hasRows: queue.length > 0 || this.#open.size > unfiled.length,
+      outstanding: countOutstanding([...inOrder, ...queue]),
+      blocker: isBlocker ? first.id : null,
+    };
+  }
+}
+
+function bySequence(a: { sequence: number }, b: { sequence: number }): number {
+  return a.sequence - b.sequence;
+}
+
+function countOutstanding(
+  all: Pick<OpenDelivery, "position" | "replayed" | "members">[],
+): BacklogSummary["outstanding"] {
+  let [count, oldestPosition, replayed] = [0, Infinity, 0];
+  for (const each of all) {
+    const events = each.members?.length ?? 1;
+    count += events;
+    oldestPosition = Math.min(oldestPosition, each.position);
+    if (each.replayed) replayed += events;
+  }
+  return count > 0 ? [count, oldestPosition, replayed] : null;
+}

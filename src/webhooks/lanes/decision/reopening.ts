@@ -1,0 +1,65 @@
+// `redeliver-failed` opens deliveries again that were given up. They are outside the order, go out
+// even while the webhook is paused, and their failures do not count against it.
+import { type Delivery, isToBeReopened } from "../../history/delivery.ts";
+import { judge } from "../../retry_policy.ts";
+import type { Webhook } from "../../webhook.ts";
+import type { LaneRecord } from "../state/lane_record.ts";
+import { UNTRIED, withFailure } from "../state/open_delivery.ts";
+import { windowOf } from "../state/pacing.ts";
+import { type Draft, recordSuccess } from "./draft.ts";
+import { Picker } from "./ordering.ts";
+import type { Planner } from "./planner.ts";
+import type { Answered, Input, LaneState, Send } from "./protocol.ts";
+
+/** How many more failed deliveries may be opened again. A few at a time keeps an outage cheap. */
+export function roomToReopen(
+  webhook: Webhook,
+  { commands, pacing }: Pick<LaneRecord, "commands" | "pacing">,
+  open: LaneState["open"],
+): number {
+  if (commands.failedRedeliveries.length === 0) return 0;
+  return windowOf(webhook, pacing) - [...open.values()].filter(({ reopened }) => reopened).length;
+}
+
+/** Reopened deliveries keep their order among themselves, and wait for no others. */
+export function planReopened(draft: Draft, planner: Planner, failed: Input["failed"]): void {
+  const room = roomToReopen(draft.webhook, draft, draft.backlog.open);
+  if (room > 0 && failed === null) draft.needsMoreInput = true;
+  else if (room > 0) reopen(draft, failed!, room);
+  const reopened = draft.backlog.reopened();
+  if (reopened.length > 0) new Picker(draft, planner, "reopened").takeBacklog(reopened, []);
+}
+
+/** Goes through a page of failed deliveries for the first command. An empty page ends that command. */
+function reopen(draft: Draft, page: Delivery[], room: number): void {
+  const { backlog, commands, inFlight, webhook: { order }, world } = draft;
+  const [first, ...later] = commands.failedRedeliveries;
+  let { after } = first!;
+  for (const delivery of page) {
+    const isBusy = inFlight.has(delivery.id) || backlog.writes.deliveries.has(delivery.id);
+    if (room === 0 || isBusy || backlog.writes.isFull) break;
+    after = delivery.id;
+    if (!isToBeReopened(delivery, first!.period, world.steadyNow)) continue;
+    room--;
+    // It is saved unchecked, so a review fills in its objects and size before it is sent.
+    const open = { ...delivery, ...UNTRIED, objects: [], order, filed: true, reopened: true };
+    backlog.keep({ ...open, status: "pending" });
+  }
+  const failedRedeliveries = page.length === 0 ? later : [{ ...first!, after }, ...later];
+  draft.commands = { ...commands, failedRedeliveries };
+  if (page.length === 0 || !inFlight.has(page[0]!.id)) draft.needsMoreInput = true;
+}
+
+/** A reopened delivery is retried while the receiver is unavailable, and given up at a refusal. */
+export function recordReopened(draft: Draft, send: Send, answered: Answered): void {
+  const { backlog, backoff, webhook, world } = draft;
+  const delivery = backlog.attemptedBy(send);
+  if (delivery === null) return;
+  const attempt = { ...answered.attempt, redelivery: true as const };
+  const verdict = judge(webhook, answered.answer);
+  if (verdict === "delivered") return recordSuccess(draft, delivery, attempt);
+  if (send.revision < backoff.freshSince) return void backlog.keep(delivery, attempt);
+  const failed = withFailure(delivery, webhook, answered.answer, world);
+  if (verdict === "unavailable") backlog.keep(failed, attempt);
+  else backlog.end(failed, "failed", attempt);
+}

@@ -1,0 +1,102 @@
+// The one row that each of a lane's commits writes. It stays small, because events that wait lie in
+// rows of their own.
+import type { DeliveryId } from "../../../platform/ids.ts";
+import type { Lease } from "../../../platform/store/lease.ts";
+import type { Member } from "../../history/delivery.ts";
+import type { Period, Status, Webhook } from "../../webhook.ts";
+import { type Backoff, NO_BACKOFF } from "./backoff.ts";
+import { type Cursor, START } from "./cursor.ts";
+import { type Halts, NO_HALTS } from "./halts.ts";
+import { type Pacing, UNPACED } from "./pacing.ts";
+import type { LatestRun } from "../../history/runs.ts";
+
+export interface LaneRecord {
+  readonly cursor: Cursor;
+  readonly backoff: Backoff;
+  readonly halts: Halts;
+  readonly pacing: Pacing;
+  readonly commands: Commands;
+  readonly backlog: BacklogSummary;
+  readonly wake: Wake;
+}
+
+/** The owner's commands that name deliveries, until they are done. `obey.ts` adds them. */
+export interface Commands {
+  /** The latest revision of the webhook whose commands the lane has taken over. */
+  readonly revision: number;
+  readonly skips: readonly string[];
+  /** Single redeliveries that wait their turn, each with the revision that asked for it. */
+  readonly redeliveries: readonly { revision: number; deliveryId: DeliveryId }[];
+  /** Each goes through the failed deliveries whose ids follow `after`, up to `through`. */
+  readonly failedRedeliveries: readonly {
+    period: Period;
+    after: DeliveryId;
+    through: DeliveryId;
+  }[];
+}
+
+/** The lane's deliveries in short, for a restart and for the API. `decision/backlog.ts` writes it. */
+export interface BacklogSummary {
+  readonly lastDeliveryId: DeliveryId;
+  readonly run: LatestRun;
+  /** Events that expired, or were damaged, before they could be delivered. */
+  readonly missed: number;
+  readonly missedAt: number | null;
+  /** Single events on their first attempt. They get a row once there is an outcome to write. */
+  readonly unfiled: readonly [id: DeliveryId, createdAt: number, ...member: Member][];
+  /** Whether any open delivery or queued event lies in a row of its own. */
+  readonly hasRows: boolean;
+  /** Read it through `outstandingOf`. */
+  readonly outstanding: [count: number, oldestPosition: number, replayed: number] | null;
+  /** The failed delivery that all later events wait for, in strict order. */
+  readonly blocker: DeliveryId | null;
+}
+
+/** When the lane has work, and which process does it. `decision/next_wake.ts` writes it. */
+export interface Wake {
+  readonly nextAttemptAt: number | null;
+  /** Whether a new event could go out without waiting for a time or for the owner. */
+  readonly takesEvents: boolean;
+  /** Whether it is listed under `TROUBLED_PREFIX`. */
+  readonly troubled: boolean;
+  readonly lease: Lease | null;
+  /** When this lane is next due, as entered in the index of due lanes. */
+  readonly dueAt: number | null;
+}
+
+export const NEW_RECORD: LaneRecord = {
+  cursor: START,
+  backoff: NO_BACKOFF,
+  halts: NO_HALTS,
+  pacing: UNPACED,
+  commands: { revision: 0, skips: [], redeliveries: [], failedRedeliveries: [] },
+  backlog: {
+    lastDeliveryId: "",
+    run: null,
+    missed: 0,
+    missedAt: null,
+    unfiled: [],
+    hasRows: false,
+    outstanding: null,
+    blocker: null,
+  },
+  wake: { nextAttemptAt: null, takesEvents: false, troubled: false, lease: null, dueAt: null },
+};
+
+/** The status that the owner sees. The record must have been through `obey`, which ends a halt. */
+export function statusOf(webhook: Webhook, { halts }: Pick<LaneRecord, "halts">): Status {
+  return webhook.status === "active" ? halts.halt?.status ?? "active" : webhook.status;
+}
+
+/** Whether its receiver is the trouble, as against a pause by its owner or its plan. */
+export function isFailing({ backoff, halts }: LaneRecord): boolean {
+  return backoff.failingSince !== null || halts.halt !== null;
+}
+
+/** The events that have a sequence number and are not done. With none, the position is `Infinity`. */
+export function outstandingOf(
+  { backlog }: Pick<LaneRecord, "backlog">,
+): { count: number; oldestPosition: number; replayed: number } {
+  const [count, oldestPosition, replayed] = backlog.outstanding ?? [0, Infinity, 0];
+  return { count, oldestPosition, replayed };
+}

@@ -1,0 +1,130 @@
+// What a lane has given a sequence number and not yet delivered: open deliveries and queued events.
+import type { Random } from "../../../platform/clock.ts";
+import type { EventId } from "../../../platform/ids.ts";
+import type { Answer } from "../../../platform/outbound/client.ts";
+import { type Delivery, type Member, membersOf } from "../../history/delivery.ts";
+import { isBeyondSchedule, judge, retryDelay } from "../../retry_policy.ts";
+import type { Order, Webhook } from "../../webhook.ts";
+import type { Backoff } from "./backoff.ts";
+
+/** A delivery that is in flight or waits for its next attempt. */
+export interface OpenDelivery extends Delivery {
+  /** Hashes of its events' objects. Two that collide only wait for each other without need. */
+  objects: number[];
+  /** An upper bound on the size of its request's body, in bytes. */
+  bytes: number;
+  /** The order under which its events were put together. */
+  order: Order;
+  /** The webhook's revision at which it could go out as it is. Null when that is in doubt. */
+  checked: number | null;
+  /** Whether the delivery has a row of its own in the store yet. */
+  filed: boolean;
+  /** Given up earlier, and now sent again at the owner's request, outside the order. */
+  reopened: boolean;
+  replayed: boolean;
+  /** A batch that was refused too often. Its next review makes two of it. */
+  mustSplit: boolean;
+  /** Its own failed attempts, and how many of them were refusals. */
+  failures: number;
+  refusals: number;
+  /** When it is next due among parallel requests, and the webhook's revision when that was set. */
+  retry: { at: number; revision: number } | null;
+}
+
+/** What an open delivery starts with. */
+export const UNTRIED = {
+  bytes: 0,
+  checked: null,
+  filed: false,
+  reopened: false,
+  replayed: false,
+  mustSplit: false,
+  failures: 0,
+  refusals: 0,
+  retry: null,
+} as const;
+
+/** What a decision needs to know of an event. */
+export interface EventFacts {
+  position: number;
+  id: EventId | null;
+  type: string | null;
+  object: number;
+  bytes: number;
+  expiresAt: number;
+  /** Why it cannot be sent to this webhook, if it cannot. */
+  obstacle: "withheld" | "expired" | "damaged" | null;
+  /** It is withheld only because its data was erased. */
+  erased?: true;
+}
+
+/** An event that has been given its sequence number. */
+export interface QueuedEvent extends EventFacts {
+  sequence: number;
+  replayed: boolean;
+}
+
+/** The delivery with one more failure, and the time of its own next attempt. */
+export function withFailure(
+  delivery: OpenDelivery,
+  webhook: Webhook,
+  answer: Answer,
+  { now, random }: { now: number; random: Random },
+): OpenDelivery {
+  const failures = delivery.failures + 1;
+  const refusals = delivery.refusals + Number(judge(webhook, answer) === "refused");
+  const at = now + retryDelay(failures, answer, random(), now);
+  return { ...delivery, failures, refusals, retry: { at, revision: webhook.revision } };
+}
+
+/** When a delivery's own wait ends. */
+export function retryTimeOf({ retry }: OpenDelivery, backoff: Backoff, now: number): number {
+  if (retry === null || retry.revision < backoff.retriedNow) return 0;
+  return isBeyondSchedule(retry.at, now) ? 0 : retry.at;
+}
+
+/** The fields of a delivery that follow from its events and the webhook as it is now. */
+type Contents = Pick<
+  OpenDelivery,
+  | "eventId"
+  | "eventType"
+  | "position"
+  | "sequence"
+  | "members"
+  | "expiresAt"
+  | "objects"
+  | "bytes"
+  | "order"
+  | "checked"
+>;
+
+export function contentsOf(
+  events: readonly QueuedEvent[],
+  isBatch: boolean,
+  { order, revision }: Webhook,
+): Contents {
+  const { id, type, position, sequence, expiresAt, object } = events[0]!;
+  return {
+    eventId: id,
+    eventType: type,
+    position,
+    sequence,
+    members: isBatch ? events.map((event): Member => [event.position, event.sequence]) : undefined,
+    expiresAt,
+    objects: isBatch ? [...new Set(events.map((event) => event.object))] : [object],
+    bytes: events.reduce((sum, { bytes }) => sum + bytes, 0),
+    order,
+    checked: revision,
+  };
+}
+
+/** A delivery's events as they are now. Null unless the facts of all of them are at hand. */
+export function eventsOf(
+  delivery: Delivery & { replayed?: boolean },
+  facts: ReadonlyMap<number, EventFacts>,
+): QueuedEvent[] | null {
+  const { replayed = false } = delivery;
+  const members = membersOf(delivery);
+  if (!members.every(([position]) => facts.has(position))) return null;
+  return members.map(([at, sequence]) => ({ ...facts.get(at)!, sequence, replayed }));
+}
