@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { Webhook } from "standardwebhooks";
 import type { Page } from "../../src/platform/http/paging.ts";
-import type { DeliveryView, NewWebhookView } from "../../src/webhooks/managing/schemas.ts";
+import type { NewWebhookView } from "../../src/webhooks/managing/schemas.ts";
+import type { DeliveryView } from "../../src/webhooks/tracing/schemas.ts";
 import type { CallApi } from "../support/api.ts";
 import { startReceiver } from "../support/receiver.ts";
 import { until } from "../support/until.ts";

@@ -28,6 +28,7 @@ import type { Deliveries } from "../webhooks/tracing/deliveries.ts";
 import type { Erasure } from "../webhooks/upkeep/erasure.ts";
 import type { Webhooks } from "../webhooks/managing/webhooks.ts";
 import type { Interventions } from "../webhooks/interventions/interventions.ts";
+import type { Replays } from "../webhooks/interventions/replays.ts";
 
 /** The console has no rules of its own: it calls what the API calls. */
 export interface Services extends Platform {
@@ -49,6 +50,7 @@ export interface Services extends Platform {
   webhooks: Webhooks;
   deliveries: Deliveries;
   interventions: Interventions;
+  replays: Replays;
   erasure: Erasure;
   sites: Sites;
   siteDeletion: SiteDeletion;

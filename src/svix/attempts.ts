@@ -10,7 +10,7 @@ import {
   attemptsOfWebhook,
   findAttempt,
   type ListedAttempt,
-} from "../webhooks/tracing/attempt_list.ts";
+} from "../webhooks/listing/attempt_list.ts";
 import {
   type Attempt,
   DELIVERY_STATUSES,
@@ -21,9 +21,9 @@ import {
   nextAttemptOf,
   outcomesOfEvent,
 } from "../webhooks/tracing/event_deliveries.ts";
-import type { HistoryPage } from "../webhooks/tracing/history_walk.ts";
-import { eventsSentTo } from "../webhooks/tracing/sent_events.ts";
-import { findTest } from "../webhooks/tracing/test_lookup.ts";
+import type { HistoryPage } from "../webhooks/listing/history_walk.ts";
+import { eventsSentTo } from "../webhooks/listing/sent_events.ts";
+import { findTest } from "../webhooks/listing/test_lookup.ts";
 import { outlineWebhook } from "../webhooks/managing/views.ts";
 import { endpointIdOf, endpointOut } from "./endpoint_shape.ts";
 import { HISTORY_NAMES, historyPage, historyQuery } from "./history_paging.ts";

@@ -6,35 +6,45 @@ import type { Deliveries } from "./tracing/deliveries.ts";
 import { restoreAnswers, stripAnswers } from "./interventions/repeated_answers.ts";
 import type { Erasure } from "./upkeep/erasure.ts";
 import {
-  deliveriesQuery,
-  deliveryDetail,
-  type DeliveryView,
-  deliveryView,
-  eventDeliveryView,
   newWebhookView,
+  rotationInput,
+  rotationView,
+  savedWebhookView,
+  webhookChange,
+  webhookInput,
+  webhookView,
+} from "./managing/schemas.ts";
+import {
   periodInput,
   redeliveryView,
   replayCount,
   replayInput,
   replayView,
-  rotationInput,
-  rotationView,
-  savedWebhookView,
   testInput,
-  webhookChange,
-  webhookInput,
-  webhookView,
-} from "./managing/schemas.ts";
+} from "./interventions/schemas.ts";
+import {
+  deliveriesQuery,
+  deliveryDetail,
+  type DeliveryView,
+  deliveryView,
+  eventDeliveryView,
+} from "./tracing/schemas.ts";
 import type { Webhooks } from "./managing/webhooks.ts";
 import type { Interventions } from "./interventions/interventions.ts";
+import type { Replays } from "./interventions/replays.ts";
 
 const scope = "webhooks:manage";
 
+interface Services {
+  webhooks: Webhooks;
+  deliveries: Deliveries;
+  interventions: Interventions;
+  replays: Replays;
+  erasure: Erasure;
+}
+
 export function webhookRoutes(
-  webhooks: Webhooks,
-  deliveries: Deliveries,
-  interventions: Interventions,
-  erasure: Erasure,
+  { webhooks, deliveries, interventions, replays, erasure }: Services,
 ): ApiRoute[] {
   const erasable = {
     strip: stripAnswers,
@@ -131,10 +141,10 @@ export function webhookRoutes(
       handle: async ({ actor, params, body }) =>
         body.dry_run
           ? jsonResponse(
-            JSON.stringify(await interventions.countReplay(actor, params.id, body)),
+            JSON.stringify(await replays.count(actor, params.id, body)),
             200,
           )
-          : interventions.replay(actor, params.id, body),
+          : replays.start(actor, params.id, body),
     }),
     route({
       method: "DELETE",
@@ -142,7 +152,7 @@ export function webhookRoutes(
       summary: "Cancel what is left of a replay",
       scope,
       answer: webhookView,
-      handle: ({ actor, params }) => interventions.cancelReplay(actor, params.id),
+      handle: ({ actor, params }) => replays.cancel(actor, params.id),
     }),
     route({
       method: "POST",

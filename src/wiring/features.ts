@@ -50,6 +50,7 @@ import { Registry } from "../webhooks/managing/registry.ts";
 import { Webhooks } from "../webhooks/managing/webhooks.ts";
 import type { Surroundings } from "./surroundings.ts";
 import { Interventions } from "../webhooks/interventions/interventions.ts";
+import { Replays } from "../webhooks/interventions/replays.ts";
 
 /** Every feature's services: those that the console calls, and the rest. */
 export interface Features extends Services {
@@ -162,6 +163,7 @@ export function buildFeatures(
     webhooks,
     deliveries,
     interventions,
+    replays: new Replays(webhookParts),
     erasure,
     pages,
     wording,

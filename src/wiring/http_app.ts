@@ -34,6 +34,7 @@ export function buildHttpApp(features: Features): HttpApp {
     formSettings,
     idempotency,
     interventions,
+    replays,
     keys,
     liveFeed,
     orgDeletion,
@@ -58,7 +59,7 @@ export function buildHttpApp(features: Features): HttpApp {
     ...portalRoutes(portalLinks, portalSettings),
     // Before the webhooks' routes, where "catalog" would read as an id.
     ...eventRoutes(publisher, feed, liveFeed, catalog),
-    ...webhookRoutes(webhooks, deliveries, interventions, erasure),
+    ...webhookRoutes({ webhooks, deliveries, interventions, replays, erasure }),
     ...siteRoutes(sites, formSettings, siteDeletion),
     ...messageRoutes(wording),
     ...pageRoutes(features),

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { dirname, join } from "node:path";
 import { apiOf } from "../../scripts/support/api.ts";
 import { ServerProcess } from "../../scripts/support/server.ts";
-import type { DeliveryView } from "../../src/webhooks/managing/schemas.ts";
+import type { DeliveryView } from "../../src/webhooks/tracing/schemas.ts";
 import { FAULTY_TRUSTED, faultyTls } from "../support/certificates.ts";
 import { proxyServer } from "../support/proxy_server.ts";
 import { Receiver } from "../support/receiver.ts";

@@ -1,4 +1,5 @@
-import type { DeliveryView, WebhookView } from "../../src/webhooks/managing/schemas.ts";
+import type { WebhookView } from "../../src/webhooks/managing/schemas.ts";
+import type { DeliveryView } from "../../src/webhooks/tracing/schemas.ts";
 import { cardEvent } from "../support/api.ts";
 import { type AppOptions, TestApp } from "../support/app.ts";
 import { eventually } from "../support/eventually.ts";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { DAY, HOUR, MINUTE } from "../../src/platform/clock.ts";
-import type { DeliveryDetail, DeliveryView } from "../../src/webhooks/managing/schemas.ts";
+import type { DeliveryDetail, DeliveryView } from "../../src/webhooks/tracing/schemas.ts";
 import { publishMany } from "../events/helpers.ts";
 import { type Api, assertRefused } from "../support/api.ts";
 import { eventually } from "../support/eventually.ts";

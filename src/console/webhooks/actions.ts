@@ -1,7 +1,8 @@
 import { validate } from "../../platform/http/validation.ts";
 import type { WebhookId } from "../../platform/ids.ts";
 import { redeliveryAfter } from "../../webhooks/tracing/deliveries.ts";
-import { rotationInput, testInput } from "../../webhooks/managing/schemas.ts";
+import { rotationInput } from "../../webhooks/managing/schemas.ts";
+import { testInput } from "../../webhooks/interventions/schemas.ts";
 import type { Flash } from "../exchange.ts";
 import { count } from "../ui/blocks.tsx";
 import type { ScreenContext, SharedScreen } from "../screen.tsx";
@@ -61,9 +62,9 @@ export const webhookActionScreens: SharedScreen[] = [
     "resume",
     async ({ services, actor }, id) => resumedMessage(await services.webhooks.resume(actor, id)),
   ),
-  action("cancel-replay", async ({ services: { webhooks, interventions }, actor }, id) => {
+  action("cancel-replay", async ({ services: { webhooks, replays }, actor }, id) => {
     if ((await webhooks.get(actor, id)).replay === null) return "The replay had already ended.";
-    await interventions.cancelReplay(actor, id);
+    await replays.cancel(actor, id);
     return "The replay is cancelled. An event that was already being tried goes on.";
   }),
   action("rotate-secret", async (ctx, id) => {

@@ -1,5 +1,6 @@
 import type { Html } from "../../platform/http/html.ts";
-import type { DeliveryView, WebhookOutline } from "../../webhooks/managing/schemas.ts";
+import type { WebhookOutline } from "../../webhooks/managing/schemas.ts";
+import type { DeliveryView } from "../../webhooks/tracing/schemas.ts";
 import { Code, count, Time } from "../ui/blocks.tsx";
 import { Action } from "../ui/controls.tsx";
 import type { ScreenContext } from "../screen.tsx";

@@ -1,7 +1,8 @@
 // What a webhook's page says above its settings: each trouble, with the buttons that mend it.
 import type { Html } from "../../platform/http/html.ts";
 import type { Count } from "../../webhooks/managing/counting.ts";
-import type { DeliveryView, WebhookView } from "../../webhooks/managing/schemas.ts";
+import type { WebhookView } from "../../webhooks/managing/schemas.ts";
+import type { DeliveryView } from "../../webhooks/tracing/schemas.ts";
 import { Notice, Time } from "../ui/blocks.tsx";
 import { Action } from "../ui/controls.tsx";
 import type { ScreenContext } from "../screen.tsx";

@@ -2,11 +2,8 @@ import { type ApiError, invalidField } from "../../platform/errors.ts";
 import type { Html } from "../../platform/http/html.ts";
 import { validate } from "../../platform/http/validation.ts";
 import type { WebhookId } from "../../platform/ids.ts";
-import {
-  type ReplayInput,
-  replayInput,
-  type WebhookView,
-} from "../../webhooks/managing/schemas.ts";
+import type { WebhookView } from "../../webhooks/managing/schemas.ts";
+import { type ReplayInput, replayInput } from "../../webhooks/interventions/schemas.ts";
 import { orShowAgain } from "../exchange.ts";
 import { instantIn } from "../posted.ts";
 import { count, Heading, Notice, Time } from "../ui/blocks.tsx";
@@ -24,9 +21,9 @@ export const replayScreens: SharedScreen[] = [{
   get: showCount,
   post: (ctx) =>
     ctx.act(`/webhooks/${ctx.param("id")}`, async () => {
-      const { services: { webhooks, interventions }, actor } = ctx;
+      const { services: { webhooks, replays }, actor } = ctx;
       const { id } = await webhooks.get(actor, ctx.param("id"));
-      const replaying = await interventions.replay(actor, id, periodIn(ctx));
+      const replaying = await replays.start(actor, id, periodIn(ctx));
       return replayMessage(replaying, replaying.replay_events);
     }),
 }];
@@ -43,7 +40,7 @@ function periodIn(ctx: ScreenContext): ReplayInput {
 }
 
 async function showCount(ctx: ScreenContext): Promise<Response> {
-  const { services: { webhooks, interventions }, actor } = ctx;
+  const { services: { webhooks, replays }, actor } = ctx;
   const webhook = await webhooks.get(actor, ctx.param("id"));
   const show = (counted: Html | null, refusal?: ApiError): Promise<Response> =>
     ctx.page(
@@ -64,7 +61,7 @@ async function showCount(ctx: ScreenContext): Promise<Response> {
     );
   return await orShowAgain(async () => {
     const period = periodIn(ctx);
-    const { events } = await interventions.countReplay(actor, webhook.id, period);
+    const { events } = await replays.count(actor, webhook.id, period);
     return show(<Counted ctx={ctx} webhook={webhook} period={period} events={events} />);
   }, (refusal) => show(null, refusal));
 }

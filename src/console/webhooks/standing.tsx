@@ -1,7 +1,8 @@
 // What the console says of a webhook's state, and of what an action did. Each is worded only here.
 import type { Html } from "../../platform/http/html.ts";
 import type { Count } from "../../webhooks/managing/counting.ts";
-import type { DeliveryView, WebhookOutline, WebhookView } from "../../webhooks/managing/schemas.ts";
+import type { WebhookOutline, WebhookView } from "../../webhooks/managing/schemas.ts";
+import type { DeliveryView } from "../../webhooks/tracing/schemas.ts";
 import { amountWaiting, effectOfFailing } from "../../webhooks/managing/status_text.ts";
 import type { Flash } from "../exchange.ts";
 import type { ScreenContext } from "../screen.tsx";

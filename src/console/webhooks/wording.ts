@@ -1,6 +1,7 @@
 import { adviceFor } from "../../platform/outbound/advice.ts";
 import { type Failure, FAILURES } from "../../platform/outbound/failures.ts";
-import type { DeliveryView, WebhookView } from "../../webhooks/managing/schemas.ts";
+import type { WebhookView } from "../../webhooks/managing/schemas.ts";
+import type { DeliveryView } from "../../webhooks/tracing/schemas.ts";
 
 export type AttemptView = DeliveryView["attempts"][number];
 

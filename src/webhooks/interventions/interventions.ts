@@ -2,12 +2,10 @@ import { isDeepStrictEqual } from "node:util";
 import { type Actor, refuseReadOnly } from "../../access/actor.ts";
 import { audit } from "../../access/audit/record.ts";
 import { once } from "../../access/idempotency/steps.ts";
-import { readingStart } from "../../events/cursor.ts";
 import { findEvent } from "../../events/feed.ts";
 import { ApiError } from "../../platform/errors.ts";
 import type { DeliveryId, EventId, WebhookId } from "../../platform/ids.ts";
-import { aboutWebhook } from "../managing/audit.ts";
-import { countFailed, countSelected } from "../managing/counting.ts";
+import { countFailed } from "../managing/counting.ts";
 import {
   type DeliveryRecord,
   isOpen,
@@ -23,68 +21,22 @@ import { LogReader } from "../lanes/log_reader.ts";
 import type { EventFacts } from "../lanes/state/open_delivery.ts";
 import type { WebhookParts } from "../managing/parts.ts";
 import { revise } from "../managing/registry.ts";
-import type {
-  DeliveryView,
-  PeriodInput,
-  RedeliveryView,
-  ReplayCount,
-  ReplayInput,
-  ReplayView,
-  WebhookView,
-} from "../managing/schemas.ts";
+import type { PeriodInput, RedeliveryView } from "./schemas.ts";
+import type { DeliveryView } from "../tracing/schemas.ts";
 import { selects } from "../selection.ts";
 import { sendTest } from "./test_send.ts";
 import { viewWithWaiting } from "../managing/views.ts";
 import { viewDelivery } from "../tracing/delivery_view.ts";
-import type { Period, Span, Webhook } from "../webhook.ts";
+import type { Period, Webhook } from "../webhook.ts";
 import { awaitsRedelivery, redeliveryAfter, shownDelivery } from "../tracing/deliveries.ts";
+import { assertRoom } from "./waiting_commands.ts";
 
-/** Replays and redeliveries wait in the lane's record, which must stay small. */
-const MAX_WAITING_COMMANDS = 100;
-
-/** How an owner steps in: test, replay, redeliver and skip. All but a test are commands to the lane. */
+/** How an owner steps in for deliveries: test, redeliver and skip. All but a test are commands to the lane. */
 export class Interventions {
   constructor(private readonly parts: WebhookParts) {}
 
   async test(actor: Actor, id: WebhookId, typeName: string): Promise<DeliveryView> {
     return viewDelivery(await sendTest(this.parts, actor, id, typeName));
-  }
-
-  /** Has a webhook go over part of the log again. It skips nothing that it has yet to send. */
-  async replay(actor: Actor, id: WebhookId, input: ReplayInput): Promise<ReplayView> {
-    const { webhookId, span, events } = await this.#planReplay(actor, id, input);
-    const replaying = await this.parts.registry.change(
-      actor,
-      webhookId,
-      (current, transaction) =>
-        once(actor, transaction, { name: "replay" }, () => {
-          if (events === 0) return current;
-          assertRoom(current.lane.cursor.replay?.spans ?? [], "replays");
-          audit(this.parts, transaction, actor, {
-            action: "webhook.replayed",
-            ...aboutWebhook(current.webhook),
-            details: { events },
-          });
-          return revise(transaction, current, {}, { kind: "replay", span });
-        }),
-    );
-    const message = events > 0
-      ? null
-      : "There is nothing to replay: the webhook has passed no event of that time that it would get.";
-    return { ...await viewWithWaiting(this.parts, replaying), replay_events: events, message };
-  }
-
-  async countReplay(actor: Actor, id: WebhookId, input: ReplayInput): Promise<ReplayCount> {
-    return { events: (await this.#planReplay(actor, id, input)).events };
-  }
-
-  /** Replayed events that are in flight or wait for a retry go on. */
-  async cancelReplay(actor: Actor, id: WebhookId): Promise<WebhookView> {
-    const cancelled = await this.parts.registry.change(actor, id, (current, transaction) => {
-      if (current.lane.cursor.replay === null) return current;
-      return revise(transaction, current, {}, { kind: "cancel_replay" });
-    });
-    return viewWithWaiting(this.parts, cancelled);
   }
 
   /**
@@ -198,23 +150,6 @@ export class Interventions {
     });
   }
 
-  /** What the lane has yet to reach goes out in its turn, and is no part of a replay. */
-  async #planReplay(
-    actor: Actor,
-    id: WebhookId,
-    { since, after, until }: ReplayInput,
-  ): Promise<{ webhookId: WebhookId; span: Span; events: number }> {
-    const { registry, eventLog } = this.parts;
-    const { webhook, lane } = await registry.find(actor, id);
-    const start = await readingStart(eventLog, actor.orgId, since, after);
-    const end = until === undefined
-      ? lane.cursor
-      : await eventLog.placeBeforeTime(actor.orgId, until);
-    const span = { after: start.position, through: Math.min(end.position, lane.cursor.position) };
-    const { count } = await countSelected(this.parts, webhook, span);
-    return { webhookId: webhook.id, span, events: count };
-  }
-
   async #assertSendable(webhook: Webhook, delivery: DeliveryRecord): Promise<void> {
     const { eventLog, catalog, clock } = this.parts;
     const refuse = (message: string): Error =>
@@ -241,9 +176,3 @@ const OBSTACLES = {
   damaged: "This event is damaged in the store.",
   withheld: "The webhook's events, filter or access no longer include this event.",
 };
-
-function assertRoom(waiting: readonly unknown[], what: "replays" | "redeliveries"): void {
-  if (waiting.length < MAX_WAITING_COMMANDS) return;
-  const message = `${waiting.length} ${what} are waiting. Let some go out first.`;
-  throw new ApiError(429, `webhooks.too_many_${what}`, message, { retryAfterSeconds: 5 });
-}

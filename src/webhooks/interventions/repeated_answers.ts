@@ -1,6 +1,6 @@
 // The response that is kept for a repeated `Idempotency-Key` leaves out what receivers answered,
 // because that must go when an event's data is erased. A repeat reads it again.
-import type { DeliveryView } from "../managing/schemas.ts";
+import type { DeliveryView } from "../tracing/schemas.ts";
 
 export function stripAnswers(delivery: DeliveryView): DeliveryView {
   const attempts = delivery.attempts.map((each) => ({ ...each, location: null, response: null }));

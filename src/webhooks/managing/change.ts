@@ -83,19 +83,7 @@ export async function applyChange(
   if (next.svixHeaders) assertNoSvixHeader(headers);
   const asked: Command[] = [];
   if (url !== endpoint.url) asked.push({ kind: "url_changed" });
-  // Each is how an owner mends a failure: a 400, a 401, a 413, slowness, a redirect or a bad event.
-  const switchesRaw = (next.payload === "raw") !== (webhook.payload === "raw");
-  const mends = [
-    "svixHeaders",
-    "batchSize",
-    "timeoutSeconds",
-    "redirectIsSuccess",
-    "skipAfter",
-  ] as const;
-  if (
-    switchesRaw || String(headers) !== String(endpoint.headers) ||
-    mends.some((name) => next[name] !== webhook[name])
-  ) {
+  if (mayMendFailure(webhook, next) || String(headers) !== String(endpoint.headers)) {
     asked.push({ kind: "retry_now" });
   }
   if (change.status === "active" && statusOf(webhook, lane) !== "active") {
@@ -117,6 +105,20 @@ export async function applyChange(
   keepPastSettings(parts, transaction, webhook, revised.webhook);
   audit(parts, transaction, actor, webhookUpdate(sealer, current, revised));
   return revised;
+}
+
+/** Each is how an owner mends a failure: a 400, a 401, a 413, slowness, a redirect or a bad event. */
+const MENDING_SETTINGS = [
+  "svixHeaders",
+  "batchSize",
+  "timeoutSeconds",
+  "redirectIsSuccess",
+  "skipAfter",
+] as const;
+
+function mayMendFailure(before: WebhookSettings, after: WebhookSettings): boolean {
+  const switchesRaw = (after.payload === "raw") !== (before.payload === "raw");
+  return switchesRaw || MENDING_SETTINGS.some((name) => after[name] !== before[name]);
 }
 
 export async function checkUrl(parts: WebhookParts, actor: Actor, url: string): Promise<string> {

@@ -1,14 +1,11 @@
+// Webhooks as the API takes and shows them.
 import { z } from "zod";
 import { label, limitList, ROLES } from "../../access/grants.ts";
-import { typeName } from "../../events/catalog/event_type.ts";
 import { channels } from "../../events/channels.ts";
 import { mask } from "../../events/masks.ts";
-import { pageQuery } from "../../platform/http/paging.ts";
-import { idSchema, instant, metadata, timestamp, uid } from "../../platform/http/validation.ts";
-import type { DeliveryId, EventId, WebhookId } from "../../platform/ids.ts";
-import { FAILURES, TLS_FAILURES } from "../../platform/outbound/failures.ts";
+import { idSchema, metadata, timestamp, uid } from "../../platform/http/validation.ts";
+import type { DeliveryId, WebhookId } from "../../platform/ids.ts";
 import { headersInput } from "../../platform/outbound/custom_headers.ts";
-import { DELIVERY_STATUSES } from "../history/delivery.ts";
 import { isWebhookId } from "./names.ts";
 import { MAX_BATCH_SIZE } from "../sending/message.ts";
 import { MAX_FAILURES } from "../retry_policy.ts";
@@ -84,100 +81,6 @@ export const rotationInput = z.strictObject({
   secret,
 });
 
-const BACKWARD = { path: ["until"], message: "Give a time that is not before since" };
-
-function runsForward({ since, until }: { since?: number; until?: number }): boolean {
-  return (since ?? -Infinity) <= (until ?? Infinity);
-}
-
-export const replayInput = z.strictObject({
-  since: instant.optional().describe("From the first event stored at this time or later."),
-  after: z.string().max(200).optional().describe("From a `next_cursor` of the feed."),
-  until: instant.optional().describe("Only events stored before this time."),
-  dry_run: z.boolean().optional().describe('Sends nothing, and answers 200 with `{"events": n}`.'),
-}).refine(
-  ({ since, after }) => (since === undefined) !== (after === undefined),
-  "Give either since or after",
-).refine(runsForward, BACKWARD);
-export type ReplayInput = z.output<typeof replayInput>;
-
-export const periodInput = z.strictObject({
-  since: instant.optional().describe("Only events stored at this time or later."),
-  until: instant.optional().describe("Only events stored before this time."),
-}).refine(runsForward, BACKWARD);
-export type PeriodInput = z.output<typeof periodInput>;
-
-export const deliveriesQuery = pageQuery.extend({ status: z.enum(DELIVERY_STATUSES).optional() });
-export type DeliveriesQuery = z.output<typeof deliveriesQuery>;
-
-export const testInput = z.strictObject({ type: typeName.default("webhook.ping") });
-
-/** For the reference: "`name` (what it means), …". */
-function listFailures(failures: [name: string, meaning: string][]): string {
-  return failures.map(([name, meaning]) => `\`${name}\` (${meaning})`).join(", ");
-}
-
-const ERRORS = listFailures(Object.entries(FAILURES).filter(([name]) => !(name in TLS_FAILURES)));
-const CAUSES = listFailures(Object.entries(TLS_FAILURES));
-
-export const deliveryView = z.object({
-  id: idSchema<DeliveryId>(),
-  event_id: idSchema<EventId>().nullable().describe("Of a batch, its first event's."),
-  event_type: z.string().nullable(),
-  sequence: z.int(),
-  batch: z.object({
-    id: z.string().describe("Its `webhook-id`."),
-    size: z.int(),
-    last_sequence: z.int(),
-    sequences: z.array(z.int()).describe("Not consecutive once it has lost an event."),
-  }).nullable(),
-  test: z.boolean(),
-  status: z.enum(DELIVERY_STATUSES),
-  reopened: z.boolean().describe(
-    "It had failed, and `redeliver-failed` is sending it again, whatever the webhook's status.",
-  ),
-  created_at: timestamp,
-  attempt_count: z.int(),
-  attempts: z.array(z.object({
-    at: timestamp,
-    duration_ms: z.number(),
-    delivered: z.boolean().describe("A 2xx, or a 3xx under `redirect_is_success`."),
-    status: z.int().nullable().describe("The HTTP status, or null when no answer came."),
-    error: z.string().nullable().describe(`Why no answer came: ${ERRORS}.`),
-    cause: z.string().nullable()
-      .describe(`What lies behind \`tls_failed\`, when that is known: ${CAUSES}.`),
-    location: z.string().nullable(),
-    response: z.string().nullable().describe("The first 1 KiB of the answer."),
-    erased: z.literal(true).optional().describe("Only once `response` and `location` are erased."),
-    redelivery: z.boolean(),
-  })).describe("The latest 20, oldest first."),
-}).meta({ id: "Delivery" });
-export type DeliveryView = z.output<typeof deliveryView>;
-
-export const deliveryDetail = deliveryView.extend({
-  request: z.object({
-    url: z.string(),
-    headers: z.record(z.string(), z.string()).describe("A custom header's value is `[hidden]`."),
-    body: z.string(),
-  }).nullable().describe("Of the latest attempt, as it was sent."),
-  request_unavailable: z.enum(["not_sent", "hidden", "event_gone", "changed", "not_recorded"])
-    .nullable().describe(
-      "Why `request` is null: no attempt has ended; this key may not see what was sent; an event " +
-        "has expired, or is erased or damaged; the batch, or a test's example, is no longer what was sent; " +
-        "or a release that kept no note of its requests made the attempt.",
-    ),
-});
-export type DeliveryDetail = z.output<typeof deliveryDetail>;
-
-export const eventDeliveryView = z.object({
-  webhook_id: z.string(),
-  delivery_id: idSchema<DeliveryId>().nullable()
-    .describe("After a replay, the latest that was delivered, or else the latest."),
-  status: z.enum([...DELIVERY_STATUSES, "waiting", "not_subscribed"])
-    .describe("The delivery's. With none, whether the webhook is still to get the event."),
-}).meta({ id: "EventDelivery" });
-export type EventDeliveryView = z.output<typeof eventDeliveryView>;
-
 export const webhookView = z.object({
   id: idSchema<WebhookId>(),
   uid: z.string().nullable(),
@@ -236,26 +139,6 @@ export type WebhookView = z.output<typeof webhookView>;
 
 /** Without the count of waiting events, which is the one part that takes a search. */
 export type WebhookOutline = Omit<WebhookView, "events_waiting" | "events_waiting_exact">;
-
-const nothingToSend = z.string().nullable().describe("Says so when there is nothing to send.");
-
-export const replayCount = z.object({
-  events: z.int().describe("How many events the replay sends."),
-});
-export type ReplayCount = z.output<typeof replayCount>;
-
-export const replayView = webhookView.extend({
-  replay_events: replayCount.shape.events,
-  message: nothingToSend,
-});
-export type ReplayView = z.output<typeof replayView>;
-
-export const redeliveryView = webhookView.extend({
-  redelivering: z.object({ deliveries: z.int(), events: z.int() })
-    .describe("The failed deliveries that will be sent again, and the events in them."),
-  message: nothingToSend,
-});
-export type RedeliveryView = z.output<typeof redeliveryView>;
 
 export const savedWebhookView = webhookView.extend({
   event_types: z.array(z.string()).describe("The types it will get."),

@@ -17,7 +17,7 @@ import type {
   DeliveryDetail,
   DeliveryView,
   EventDeliveryView,
-} from "../managing/schemas.ts";
+} from "./schemas.ts";
 import { rebuildRequest } from "./sent_request.ts";
 import { type Statistics, statisticsOf } from "./statistics.ts";
 import { viewDelivery } from "./delivery_view.ts";

@@ -6,7 +6,7 @@ import { listDeliveries, readDelivery } from "../history/delivery_store.ts";
 import { readUnfiled } from "../lanes/storage.ts";
 import type { WebhookParts } from "../managing/parts.ts";
 import type { WebhookWithLane } from "../managing/registry.ts";
-import type { DeliveriesQuery } from "../managing/schemas.ts";
+import type { DeliveriesQuery } from "./schemas.ts";
 import { refOf } from "../webhook.ts";
 
 type Parts = Pick<WebhookParts, "store" | "clock" | "eventLog">;

@@ -6,7 +6,7 @@ import type { EventId } from "../../platform/ids.ts";
 import { Pace } from "../../platform/pace.ts";
 import type { WebhookParts } from "../managing/parts.ts";
 import { type DeliveryRecord, isTest, membersOf } from "../history/delivery.ts";
-import type { DeliveryDetail, DeliveryView } from "../managing/schemas.ts";
+import type { DeliveryDetail, DeliveryView } from "./schemas.ts";
 import { rebuildRequest } from "./sent_request.ts";
 import { viewDelivery } from "./delivery_view.ts";
 import type { Webhook } from "../webhook.ts";

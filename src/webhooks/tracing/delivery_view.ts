@@ -4,7 +4,7 @@ import { errorAndCause } from "../../platform/outbound/failures.ts";
 import { isSuccess } from "../../platform/outbound/client.ts";
 import { type DeliveryRecord, isOpen, isTest } from "../history/delivery.ts";
 import { batchId } from "../sending/message.ts";
-import type { DeliveryView } from "../managing/schemas.ts";
+import type { DeliveryView } from "./schemas.ts";
 
 /** As the API shows a delivery. */
 export function viewDelivery(delivery: DeliveryRecord): DeliveryView {

@@ -12,7 +12,7 @@ import { goesOneByOne } from "../lanes/state/backoff.ts";
 import { readQueue } from "../lanes/storage.ts";
 import type { WebhookParts } from "../managing/parts.ts";
 import type { WebhookWithLane } from "../managing/registry.ts";
-import type { EventDeliveryView } from "../managing/schemas.ts";
+import type { EventDeliveryView } from "./schemas.ts";
 import { selects } from "../selection.ts";
 import { refOf } from "../webhook.ts";
 

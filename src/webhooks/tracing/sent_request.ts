@@ -8,7 +8,7 @@ import type { WebhookParts } from "../managing/parts.ts";
 import { type DeliveryRecord, isTest, membersOf } from "../history/delivery.ts";
 import { type Item, messageOf } from "../sending/message.ts";
 import { asItWas, HIDDEN } from "../history/past_settings.ts";
-import type { DeliveryDetail } from "../managing/schemas.ts";
+import type { DeliveryDetail } from "./schemas.ts";
 import { fingerprintOf, ownHeaders } from "../sending/send.ts";
 import { testItem } from "../sending/test_event.ts";
 import { reaches } from "../managing/reach.ts";

@@ -13,6 +13,7 @@ import type { Decision, Input, LaneState, Unread, World } from "./protocol.ts";
 import { planRedelivery } from "./redelivery.ts";
 import { planReopened } from "./reopening.ts";
 import { reviewBacklog } from "./review.ts";
+import { obey } from "../state/obey.ts";
 
 /**
  * One step of a lane: what to write down, what to send once that is on disk, and when to look again.
@@ -20,7 +21,8 @@ import { reviewBacklog } from "./review.ts";
  */
 export function decide(state: LaneState, webhook: Webhook, input: Input, world: World): Decision {
   // Take over what the owner has asked for since the last step, such as a resume or a replay.
-  const draft = startDraft(state, webhook, input, world);
+  const before = obey(webhook, state.record);
+  const draft = startDraft({ ...state, record: before }, webhook, input, world);
 
   // Record the outcomes that have come, and take out what was skipped or can no longer go.
   const settled = recordOutcomes(draft, input.inFlight);
@@ -38,7 +40,7 @@ export function decide(state: LaneState, webhook: Webhook, input: Input, world: 
   const { backoff, halts, pacing, commands, backlog: { open, queue, writes } } = draft;
   const backlog = draft.backlog.summary();
   const cursor = endReplayIfDone(draft.cursor, outstandingOf({ backlog }).replayed);
-  const { wake, wakeAt } = planNextWake(draft, planner, input, state.record.wake);
+  const { wake, wakeAt } = planNextWake(draft, planner, input, before.wake);
   const record = { cursor, backoff, halts, pacing, commands, backlog, wake };
   return { state: { record, open, queue }, writes, sends: planner.sends, settled, wakeAt };
 }

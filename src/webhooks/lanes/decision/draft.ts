@@ -5,7 +5,6 @@ import { type Backoff, clearFailures, withinSchedule } from "../state/backoff.ts
 import type { Cursor } from "../state/cursor.ts";
 import { type Halts, noteAnnounced, noteSuccess } from "../state/halts.ts";
 import type { Commands } from "../state/lane_record.ts";
-import { obey } from "../state/obey.ts";
 import type { OpenDelivery } from "../state/open_delivery.ts";
 import { bringUpToDate, type Pacing } from "../state/pacing.ts";
 import { Backlog } from "./backlog.ts";
@@ -31,7 +30,7 @@ export interface Draft {
 }
 
 export function startDraft(state: LaneState, webhook: Webhook, input: Input, world: World): Draft {
-  const record = obey(webhook, state.record);
+  const { record } = state;
   return {
     webhook,
     world,

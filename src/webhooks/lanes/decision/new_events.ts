@@ -7,7 +7,7 @@ import type { Picker } from "./ordering.ts";
 import type { Unread } from "./protocol.ts";
 
 /** With this many events waiting behind failures, a lane reads no further in the log. */
-export const MAX_WAITING = 10_000;
+const MAX_WAITING = 10_000;
 
 /** Goes on until an event has to wait in the log, and moves the cursor past those before it. */
 export function takeFromLog(draft: Draft, picker: Picker, unread: Unread): void {
@@ -24,12 +24,8 @@ export function takeFromLog(draft: Draft, picker: Picker, unread: Unread): void 
     // It may only look expired, by a clock that has jumped. `unread.after` will settle that.
     if (facts.expiresAt <= world.now) break;
     if (isOwed(facts, replayed)) {
-      const placed = place(
-        draft,
-        picker,
-        { ...facts, sequence: sequence + 1, replayed },
-        roomToWait,
-      );
+      const event = { ...facts, sequence: sequence + 1, replayed };
+      const placed = place(draft, picker, event, roomToWait);
       if (placed === null) break;
       if (placed === "queued") roomToWait--;
       sequence++;

@@ -13,8 +13,8 @@ import {
   membersOf,
 } from "../history/delivery.ts";
 import { readBlock, runBlockOf } from "../history/runs.ts";
-import { unfiledOf } from "./delivery_list.ts";
-import { decisive, nextAttemptOf } from "./event_deliveries.ts";
+import { unfiledOf } from "../tracing/delivery_list.ts";
+import { decisive, nextAttemptOf } from "../tracing/event_deliveries.ts";
 import { deliveriesPrefix, readListed, statusPrefix } from "../history/delivery_store.ts";
 import {
   assertCursor,

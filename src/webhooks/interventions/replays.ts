@@ -1,0 +1,76 @@
+import type { Actor } from "../../access/actor.ts";
+import { audit } from "../../access/audit/record.ts";
+import { once } from "../../access/idempotency/steps.ts";
+import { readingStart } from "../../events/cursor.ts";
+import type { WebhookId } from "../../platform/ids.ts";
+import { aboutWebhook } from "../managing/audit.ts";
+import { countSelected } from "../managing/counting.ts";
+import type { WebhookParts } from "../managing/parts.ts";
+import { revise } from "../managing/registry.ts";
+import type { WebhookView } from "../managing/schemas.ts";
+import type { ReplayCount, ReplayInput, ReplayView } from "./schemas.ts";
+import { viewWithWaiting } from "../managing/views.ts";
+import type { Span } from "../webhook.ts";
+import { assertRoom } from "./waiting_commands.ts";
+
+/**
+ * A replay has a webhook go over part of the log again. It is a command in the webhook's record,
+ * which `obey` hands to the lane's cursor (`lanes/state/cursor.ts`).
+ */
+export class Replays {
+  constructor(private readonly parts: WebhookParts) {}
+
+  /** The webhook skips nothing that it has yet to send. */
+  async start(actor: Actor, id: WebhookId, input: ReplayInput): Promise<ReplayView> {
+    const { webhookId, span, events } = await this.#plan(actor, id, input);
+    const replaying = await this.parts.registry.change(
+      actor,
+      webhookId,
+      (current, transaction) =>
+        once(actor, transaction, { name: "replay" }, () => {
+          if (events === 0) return current;
+          assertRoom(current.lane.cursor.replay?.spans ?? [], "replays");
+          audit(this.parts, transaction, actor, {
+            action: "webhook.replayed",
+            ...aboutWebhook(current.webhook),
+            details: { events },
+          });
+          return revise(transaction, current, {}, { kind: "replay", span });
+        }),
+    );
+    const message = events > 0
+      ? null
+      : "There is nothing to replay: the webhook has passed no event of that time that it would get.";
+    return { ...await viewWithWaiting(this.parts, replaying), replay_events: events, message };
+  }
+
+  async count(actor: Actor, id: WebhookId, input: ReplayInput): Promise<ReplayCount> {
+    return { events: (await this.#plan(actor, id, input)).events };
+  }
+
+  /** Replayed events that are in flight or wait for a retry go on. */
+  async cancel(actor: Actor, id: WebhookId): Promise<WebhookView> {
+    const cancelled = await this.parts.registry.change(actor, id, (current, transaction) => {
+      if (current.lane.cursor.replay === null) return current;
+      return revise(transaction, current, {}, { kind: "cancel_replay" });
+    });
+    return viewWithWaiting(this.parts, cancelled);
+  }
+
+  /** What the lane has yet to reach goes out in its turn, and is no part of a replay. */
+  async #plan(
+    actor: Actor,
+    id: WebhookId,
+    { since, after, until }: ReplayInput,
+  ): Promise<{ webhookId: WebhookId; span: Span; events: number }> {
+    const { registry, eventLog } = this.parts;
+    const { webhook, lane } = await registry.find(actor, id);
+    const start = await readingStart(eventLog, actor.orgId, since, after);
+    const end = until === undefined
+      ? lane.cursor
+      : await eventLog.placeBeforeTime(actor.orgId, until);
+    const span = { after: start.position, through: Math.min(end.position, lane.cursor.position) };
+    const { count } = await countSelected(this.parts, webhook, span);
+    return { webhookId: webhook.id, span, events: count };
+  }
+}
