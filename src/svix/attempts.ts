@@ -66,10 +66,10 @@ function nextAttemptOut(time: number | null): object {
 }
 
 /** For a message's endpoints, Svix gives the latest attempt's status even while another is to come. */
-function outcomeOut({ found, outcome }: EventOutcome): object {
+function outcomeOut({ found, outcome }: EventOutcome, now: number): object {
   if (typeof outcome === "string") return statusOut(outcome === "waiting" ? "pending" : "fail");
   const status = outcome.status === "retrying" ? "fail" : STATUS_OF[outcome.status];
-  return { ...statusOut(status), ...nextAttemptOut(nextAttemptOf(found, outcome)) };
+  return { ...statusOut(status), ...nextAttemptOut(nextAttemptOf(found, outcome, now)) };
 }
 
 function responseOf({ erased, failure, answer }: Attempt): string {
@@ -211,7 +211,7 @@ export function attemptOperations(parts: SvixParts): Operation[] {
           view: (row) => ({
             ...endpointOut(row.webhook, types),
             metadata: undefined,
-            ...outcomeOut(row),
+            ...outcomeOut(row, parts.clock.now()),
           }),
         });
       },

@@ -163,3 +163,34 @@ Deno.test("a long history of batches is searched a bounded piece at a time", asy
     assert.deepEqual([failed.data, failed.done], [[], true]);
   }
 });
+
+Deno.test("nextAttempt follows a resume, and a redelivery of failures during a pause", async () => {
+  await using app = await TestApp.start();
+  await using receiver = obliging();
+  const svix = await shopIn(app);
+  const own = app.api.with({ "x-org-id": "shop" });
+  const nextAttempt = async () => (await svix.ok("GET", SENT)).data[0].nextAttempt;
+  await addEndpoint(app, receiver.url);
+  await own.ok("PATCH", "/v1/webhooks/main", { order: "none", skip_after: 2 });
+  await send(svix, { eventId: "bad", payload: { status: 500 } });
+  await app.settle();
+  assert.ok(Date.parse(await nextAttempt()) > app.clock.now());
+
+  const answer = Promise.withResolvers<Response>();
+  receiver.respond = () => answer.promise;
+  await own.ok("POST", "/v1/webhooks/main/resume");
+  await receiver.waitFor(2);
+  const duringTheRetry = await nextAttempt();
+  answer.resolve(new Response(null, { status: 500 }));
+  await app.settle();
+  assert.equal(duringTheRetry, undefined);
+
+  receiver.respond = () => new Response(null, { status: 503 });
+  await own.ok("PATCH", "/v1/webhooks/main", { status: "paused" });
+  await own.ok("POST", "/v1/webhooks/main/redeliver-failed", {});
+  await app.settle();
+  await app.advance(Date.parse(await nextAttempt()) - app.clock.now() - 1);
+  assert.equal(receiver.requests.length, 3);
+  await app.advance(2);
+  assert.equal(receiver.requests.length, 4);
+});

@@ -7,6 +7,7 @@ import { LaneCache } from "./lane_cache.ts";
 import { LogReader } from "./log_reader.ts";
 import { windowOf } from "./state/pacing.ts";
 import { type LaneParts, type SteppingLane, takeStep } from "./step.ts";
+import { Ownership } from "./ownership.ts";
 
 export interface LaneListener {
   /** The webhook is deleted, or is another node's with nothing left to do here. */
@@ -25,19 +26,19 @@ export class Lane implements SteppingLane {
   readonly reader: LogReader;
   readonly inFlight: InFlight;
   readonly #worker: Worker;
+  readonly #ownership: Ownership;
   /** Null at rest. While it steps, whether events have come since it last read the log. */
   #stepping: { hasNewEvents: boolean } | null = null;
   #stopping = false;
-  /** False while the webhook is another node's share. The lane then only ends what it has begun. */
-  #isOurs = true;
 
   constructor(
     private readonly parts: LaneParts,
     allowance: LaneAllowance,
-    private readonly ref: WebhookRef,
+    ref: WebhookRef,
     private readonly listener: LaneListener,
   ) {
     this.#worker = new Worker(parts, `webhook ${ref[1]}`, () => this.#run());
+    this.#ownership = new Ownership(parts, ref[1]);
     this.inFlight = new InFlight(allowance, () => this.#worker.wake());
     this.reader = new LogReader(parts.eventLog, ref[0]);
     this.cache = new LaneCache(parts, ref, {
@@ -53,7 +54,7 @@ export class Lane implements SteppingLane {
   }
 
   get isLeaving(): boolean {
-    return this.#stopping || !this.#isOurs;
+    return this.#stopping || !this.#ownership.isOurShare;
   }
 
   /** Something in the store may have changed. */
@@ -71,9 +72,7 @@ export class Lane implements SteppingLane {
 
   /** Nodes have come or gone. */
   reassign(): void {
-    const wasOurs = this.#isOurs;
-    this.#isOurs = this.parts.peers.isMine(this.ref[1]);
-    if (wasOurs && !this.#isOurs) this.#worker.wake();
+    if (this.#ownership.reassign()) this.#worker.wake();
   }
 
   /** Settles once the requests under way have been recorded and the lease given back. */
@@ -85,24 +84,20 @@ export class Lane implements SteppingLane {
 
   /** Takes steps until there is nothing to do now, and answers with when there will be. */
   async #run(): Promise<number | null> {
-    const { parts: { leases, clock }, cache } = this;
     const stepping = this.#stepping = { hasNewEvents: false };
     try {
       while (true) {
         stepping.hasNewEvents = false;
-        if (!this.#isOurs && !this.#hasBegun) return this.#end();
-        if (cache.isStale || !this.#hearsOfChanges) this.reader.noteHead(null);
-        if (cache.isStale && !await cache.read()) return this.#end();
-        const { lease } = cache.known!.state.record.wake;
-        if (leases.isLive(lease) && !leases.isMine(lease)) return this.#forgetState();
-
+        if (!await this.#prepare()) return this.#forgetState();
         const decision = await takeStep(this.parts, this);
-        if (decision === null) cache.markStale();
-        else if ((decision.wakeAt ?? Infinity) > clock.now()) return this.#rest(decision);
+        if (decision === null) this.cache.markStale();
+        else if ((decision.wakeAt ?? Infinity) > this.parts.clock.now()) {
+          return this.#rest(decision);
+        }
       }
     } catch (error) {
       // A commit that failed may still have taken effect.
-      cache.markStale();
+      this.cache.markStale();
       throw error;
     } finally {
       this.#stepping = null;
@@ -110,21 +105,26 @@ export class Lane implements SteppingLane {
     }
   }
 
+  /** Reads again what may have changed. False if the webhook is deleted or another node's. */
+  async #prepare(): Promise<boolean> {
+    const { cache, inFlight } = this;
+    const ownership = this.#ownership;
+    if (cache.isStale || !ownership.hearsOfChanges) this.reader.noteHead(null);
+    const hasEnded = ownership.isHandedOver(cache.lease, inFlight.size) ||
+      (cache.isStale && !await cache.read());
+    if (hasEnded) this.listener.ended();
+    return !hasEnded && !ownership.isHeldElsewhere(cache.lease);
+  }
+
   /** An idle lane without a lease frees its backlog and what it has read ahead, until it wakes. */
   #rest({ state: { record }, wakeAt }: Decision): number | null {
     if (this.inFlight.size === 0 && record.wake.lease === null) {
       this.reader.forget();
       if (record.backlog.hasRows) this.#forgetState();
-      // Nodes that cannot hear each other all take every lane, so another may be next.
-      if (!this.#hearsOfChanges) this.cache.markStale();
+      if (!this.#ownership.hearsOfChanges) this.cache.markStale();
       if (this.isLeaving) this.listener.handedOver();
     }
     return wakeAt;
-  }
-
-  #end(): null {
-    this.listener.ended();
-    return this.#forgetState();
   }
 
   #forgetState(): null {
@@ -139,15 +139,7 @@ export class Lane implements SteppingLane {
     const room = known?.state.record.wake.takesEvents
       ? windowOf(known.rows.webhook.value, known.state.record.pacing)
       : 0;
-    if (this.#isOurs && (known === null || this.inFlight.size < room)) this.#worker.wake();
-  }
-
-  get #hearsOfChanges(): boolean {
-    return this.parts.leases.alone || this.parts.peers.areHeard;
-  }
-
-  get #hasBegun(): boolean {
-    const lease = this.cache.known?.state.record.wake.lease ?? null;
-    return this.inFlight.size > 0 || this.parts.leases.isMine(lease);
+    const mayHaveRoom = known === null || this.inFlight.size < room;
+    if (mayHaveRoom && this.#ownership.isOurShare) this.#worker.wake();
   }
 }

@@ -7,6 +7,7 @@ import type { Webhook, WebhookRef } from "../webhook.ts";
 import { addNotice, noticesOf } from "./operator_notices.ts";
 import type { Decision, LaneState, Send, Writes } from "./decision/protocol.ts";
 import { readRows, readState, type Rows, toTransaction } from "./storage.ts";
+import type { Lease } from "../../platform/store/lease.ts";
 
 /**
  * A lane and its webhook, as last read or written. They may since have changed in the store, and
@@ -24,6 +25,10 @@ export class LaneCache {
 
   get isStale(): boolean {
     return this.#isStale;
+  }
+
+  get lease(): Lease | null {
+    return this.known?.state.record.wake.lease ?? null;
   }
 
   markStale(): void {

@@ -34,11 +34,18 @@ import type { Halts } from "./state/halts.ts";
 import type { Pacing } from "./state/pacing.ts";
 
 /**
- * The fields of all parts side by side. A record is written for every delivery, so it leaves out
- * those that are as in a new one.
+ * The fields of all parts side by side, with the backoff's `step` as `failures`. A record is written
+ * for every delivery, so it leaves out those that are as in a new one.
  */
 export type StoredRecord = Partial<
-  Cursor & Backoff & Halts & Pacing & Commands & BacklogSummary & Wake
+  & Cursor
+  & Omit<Backoff, "step">
+  & { failures: number }
+  & Halts
+  & Pacing
+  & Commands
+  & BacklogSummary
+  & Wake
 >;
 
 const DEFAULTS: Record<string, unknown> = Object.assign({}, ...Object.values(NEW_RECORD));
@@ -49,7 +56,7 @@ export function toStored(record: LaneRecord): StoredRecord {
     for (const name in part) {
       const value = part[name];
       const isEmpty = Array.isArray(value) && value.length === 0;
-      if (!isEmpty && value !== DEFAULTS[name]) stored[name] = value;
+      if (!isEmpty && value !== DEFAULTS[name]) stored[name === "step" ? "failures" : name] = value;
     }
   }
   return stored;
@@ -63,7 +70,7 @@ export function fromStored(stored: StoredRecord): LaneRecord {
   };
   return {
     cursor: filled(NEW_RECORD.cursor),
-    backoff: filled(NEW_RECORD.backoff),
+    backoff: { ...filled(NEW_RECORD.backoff), step: stored.failures ?? 0 },
     halts: filled(NEW_RECORD.halts),
     pacing: filled(NEW_RECORD.pacing),
     commands: filled(NEW_RECORD.commands),
@@ -92,7 +99,10 @@ export function readQueue(store: Store, ref: WebhookRef): Promise<QueuedEvent[]>
   return Array.fromAsync(store.scan<QueuedEvent>(queuePrefix(ref)), ({ value }) => value);
 }
 
-/** The deliveries that only the record knows of, filled in from the log. */
+/**
+ * The first attempts that were in flight, which only the record knows of. They come back unchecked,
+ * so the next decision reviews them against the webhook and then sends them again.
+ */
 export function readUnfiled(
   log: EventLog,
   { orgId, order }: Webhook,

@@ -87,7 +87,8 @@ export async function eventsSentTo(
     if (!event || !isWanted(query, event) || !canSee(actor, event, types)) return null;
     if (!await decides(delivery, position)) return null;
     const data = query.withData ? await eventLog.data(event) : null;
-    return { cursor, event, data, delivery, nextAttemptAt: nextAttemptOf(found, delivery) };
+    const nextAttemptAt = nextAttemptOf(found, delivery, parts.clock.now());
+    return { cursor, event, data, delivery, nextAttemptAt };
   }
 
   async function* stepsOf(

@@ -120,7 +120,7 @@ async function outlineOf(
     },
     status,
     status_reason: webhook.status === "active" ? lane.halts.halt?.reason ?? null : "manual",
-    consecutive_failures: lane.backoff.failures,
+    consecutive_failures: lane.backoff.step,
     failing_since: isoTimeOrNull(lane.backoff.failingSince),
     probing: status === "active" && webhook.order !== "strict" && isOutage(lane.backoff),
     replay: lane.cursor.replay && toReplay + replayed > 0

@@ -18,7 +18,7 @@ import {
 import type { LaneState, Send, World } from "./protocol.ts";
 import { PendingWrites } from "./writes.ts";
 
-/** A working copy of a lane's open deliveries and queue. Each change adds its rows to `writes`. */
+/** A working copy of a lane's open deliveries and queue. Saving one adds its rows to `writes`. */
 export class Backlog {
   readonly writes = new PendingWrites();
   readonly #open: Map<DeliveryId, OpenDelivery>;
@@ -69,8 +69,18 @@ export class Backlog {
     return this.#open.values().some((other) => !other.reopened && other.sequence < sequence);
   }
 
+  /** The events that wait behind failures. A first attempt that is in flight does not count. */
+  countWaiting(inFlight: ReadonlyMap<DeliveryId, Send>): number {
+    let count = this.queue.length;
+    for (const delivery of this.#open.values()) {
+      const isFirstAttempt = delivery.failures === 0 && inFlight.has(delivery.id);
+      if (!isFirstAttempt && !delivery.reopened) count += membersOf(delivery).length;
+    }
+    return count;
+  }
+
   /** Makes a delivery of some events. A batch gets its row now, and one event with its outcome. */
-  start(events: readonly QueuedEvent[], isBatch: boolean): OpenDelivery {
+  newDelivery(events: readonly QueuedEvent[], isBatch: boolean): OpenDelivery {
     // A node with a faster clock may have held this lane, and the purge needs its ids in order.
     const id = this.#lastDeliveryId = idAfter(this.#lastDeliveryId, this.world.newId("dlv"));
     const delivery: OpenDelivery = {
@@ -85,8 +95,8 @@ export class Backlog {
     const { latest, started } = joinRun(this.#run, delivery);
     this.#run = latest;
     this.writes.addNewDelivery(started);
-    if (isBatch) return this.keep(delivery);
-    this.update(delivery);
+    if (isBatch) return this.saveOpen(delivery);
+    this.holdInMemory(delivery);
     return delivery;
   }
 
@@ -102,19 +112,19 @@ export class Backlog {
   }
 
   /** Keeps a delivery open, in a row of its own. */
-  keep(delivery: OpenDelivery, attempt?: Attempt): OpenDelivery {
+  saveOpen(delivery: OpenDelivery, attempt?: Attempt): OpenDelivery {
     const filed = { ...delivery, filed: true };
     this.writes.addChange({ delivery: filed, wasFiled: delivery.filed, ...attempt && { attempt } });
-    this.update(filed);
+    this.holdInMemory(filed);
     return filed;
   }
 
-  /** Changes a delivery in memory alone, for what a restart can work out again. */
-  update(delivery: OpenDelivery): void {
+  /** For what a restart can work out again. */
+  holdInMemory(delivery: OpenDelivery): void {
     this.#open.set(delivery.id, delivery);
   }
 
-  end(open: OpenDelivery, status: DeliveryStatus, attempt?: Attempt): void {
+  saveEnded(open: OpenDelivery, status: DeliveryStatus, attempt?: Attempt): void {
     const events = membersOf(open).length;
     this.#open.delete(open.id);
     this.writes.addChange({
@@ -126,8 +136,8 @@ export class Backlog {
   }
 
   /** An event that has a number and is not sent gets a record, which explains the receiver's gap. */
-  endUnsent(event: QueuedEvent, status: DeliveryStatus): void {
-    this.end(this.start([event], false), status);
+  saveUnsent(event: QueuedEvent, status: DeliveryStatus): void {
+    this.saveEnded(this.newDelivery([event], false), status);
   }
 
   countMissed(events: number): void {

@@ -3,11 +3,10 @@ import { hasGivenUpTooMany, modeOf } from "../state/backoff.ts";
 import { endReplayIfDone } from "../state/cursor.ts";
 import { outstandingOf, statusOf } from "../state/lane_record.ts";
 import { type Draft, startDraft } from "./draft.ts";
-import { takeFromLog } from "./new_events.ts";
 import { planNextWake } from "./next_wake.ts";
 import { Picker } from "./ordering.ts";
 import { recordOutcomes } from "./outcomes.ts";
-import { Planner } from "./planner.ts";
+import { Outbox } from "./outbox.ts";
 import { planProbe } from "./probes.ts";
 import type { Decision, Input, LaneState, Unread, World } from "./protocol.ts";
 import { planRedelivery } from "./redelivery.ts";
@@ -29,29 +28,29 @@ export function decide(state: LaneState, webhook: Webhook, input: Input, world: 
   reviewBacklog(draft, input.facts);
 
   // Choose the requests: first the owner's redeliveries, then the backlog and new events.
-  const planner = new Planner(draft, input.allowance);
+  const outbox = new Outbox(draft, input.allowance);
   if (input.planHasWebhooks && !input.stopping) {
-    planRedelivery(draft, planner, input);
-    planReopened(draft, planner, input.failed);
-    if (input.unread) planEvents(draft, planner, input.unread);
+    planRedelivery(draft, outbox, input);
+    planReopened(draft, outbox, input.failed);
+    if (input.unread) planEvents(draft, outbox, input.unread);
   }
 
   // Say where the lane stands, and when it must run again.
   const { backoff, halts, pacing, commands, backlog: { open, queue, writes } } = draft;
   const backlog = draft.backlog.summary();
   const cursor = endReplayIfDone(draft.cursor, outstandingOf({ backlog }).replayed);
-  const { wake, wakeAt } = planNextWake(draft, planner, input, before.wake);
+  const { wake, wakeAt } = planNextWake(draft, outbox, input, before.wake);
   const record = { cursor, backoff, halts, pacing, commands, backlog, wake };
-  return { state: { record, open, queue }, writes, sends: planner.sends, settled, wakeAt };
+  return { state: { record, open, queue }, writes, sends: outbox.sends, settled, wakeAt };
 }
 
-function planEvents(draft: Draft, planner: Planner, unread: Unread): void {
+function planEvents(draft: Draft, outbox: Outbox, unread: Unread): void {
   const { webhook, backoff, backlog, world } = draft;
   if (statusOf(webhook, draft) !== "active" || hasGivenUpTooMany(backoff)) return;
   const mode = modeOf(webhook, backoff, world.now);
-  if (mode === null || !planner.hasRoom()) return;
-  if (mode === "probe" || mode === "spare_probe") return planProbe(draft, planner, mode, unread);
-  const picker = new Picker(draft, planner, mode);
-  picker.takeBacklog(backlog.inOrder(), backlog.queue);
-  takeFromLog(draft, picker, unread);
+  if (mode === null || !outbox.hasRoom()) return;
+  if (mode === "probe" || mode === "spare_probe") return planProbe(draft, outbox, mode, unread);
+  const picker = new Picker(draft, outbox, mode);
+  picker.sendBacklog(backlog.inOrder(), backlog.queue);
+  picker.sendUnread(unread);
 }

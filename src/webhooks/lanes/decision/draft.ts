@@ -47,7 +47,7 @@ export function startDraft(state: LaneState, webhook: Webhook, input: Input, wor
 
 /** A success ends its delivery and the webhook's failures, unless it was outside the order. */
 export function recordSuccess(draft: Draft, delivery: OpenDelivery, attempt: Attempt): void {
-  draft.backlog.end(delivery, "delivered", attempt);
+  draft.backlog.saveEnded(delivery, "delivered", attempt);
   if (!delivery.reopened) draft.backoff = clearFailures(draft.backoff);
   draft.halts = noteSuccess(draft.halts);
 }

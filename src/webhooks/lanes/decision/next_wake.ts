@@ -7,7 +7,7 @@ import { goesOneByOne, modeOf } from "../state/backoff.ts";
 import { statusOf, type Wake } from "../state/lane_record.ts";
 import { retryTimeOf } from "../state/open_delivery.ts";
 import { type Draft, isUnfinished } from "./draft.ts";
-import type { Planner } from "./planner.ts";
+import type { Outbox } from "./outbox.ts";
 import type { Input } from "./protocol.ts";
 
 /** A lease outlasts the webhook's timeout by this much, and is renewed when half of that is left. */
@@ -22,10 +22,13 @@ interface Times {
   expiry: number;
 }
 
-/** `wakeAt` is when to decide again, or null if only something new can give the lane work. */
+/**
+ * `wakeAt` is for this process's timer, and is null if only something new can give the lane work.
+ * `wake` is stored, so that the lane is found again by any process.
+ */
 export function planNextWake(
   draft: Draft,
-  { sends, pacedUntil }: Planner,
+  { sends, pacedUntil }: Outbox,
   input: Input,
   before: Wake,
 ): { wake: Wake; wakeAt: number | null } {
@@ -52,33 +55,38 @@ export function planNextWake(
 
 /** When time alone next gives the lane something to do, or `Infinity`. */
 function nextWorkAt(draft: Draft, input: Input, times: Times, pacedUntil: number | null): number {
-  const { commands, halts, inFlight, webhook, world: { now } } = draft;
+  const { halts, webhook, world: { now } } = draft;
   if (isUnfinished(draft) || halts.unannounced !== null || input.stopping) return now;
   const isActive = statusOf(webhook, draft) === "active";
-  const unreadExpiry = isActive ? input.unread?.events[0]?.expiresAt ?? Infinity : Infinity;
-  // What looks expired by a clock that has jumped is looked at again each minute. So is a plan
-  // without webhooks, because a change of plan wakes lanes only on the node that made it.
-  const awaitsClock = Math.min(times.expiry, unreadExpiry) <= now ||
-    (commands.redeliveries.length > 0 && inFlight.size === 0);
-  const ifAhead = (time: number | null): number => time !== null && time > now ? time : Infinity;
-  return Math.min(
-    isActive ? ifAhead(times.nextAttempt) : Infinity,
-    ifAhead(times.reopenedRetry),
-    ifAhead(times.expiry),
-    ifAhead(pacedUntil),
-    awaitsClock || !input.planHasWebhooks ? nextMinute(now + 1) : Infinity,
-  );
+  const reasons = [
+    isActive ? times.nextAttempt : null,
+    times.reopenedRetry,
+    times.expiry,
+    pacedUntil,
+    // A change of plan wakes lanes only on the node that made it.
+    !input.planHasWebhooks ? nextMinute(now + 1) : null,
+    awaitsClock(draft, input, times) ? nextMinute(now + 1) : null,
+  ];
+  return Math.min(...reasons.map((time) => time !== null && time > now ? time : Infinity));
+}
+
+/** Whether something is held back because it looks expired, by a clock that may yet come back. */
+function awaitsClock(draft: Draft, { unread }: Input, { expiry }: Times): boolean {
+  const { commands, inFlight, world: { now } } = draft;
+  const isRedeliveryHeld = commands.redeliveries.length > 0 && inFlight.size === 0;
+  return expiry <= now || (unread?.events[0]?.expiresAt ?? Infinity) <= now || isRedeliveryHeld;
 }
 
 function earliestTimes({ backlog, backoff, webhook, world: { now } }: Draft): Times {
   const times = { nextAttempt: Infinity, reopenedRetry: Infinity, expiry: Infinity };
   for (const delivery of backlog.open.values()) {
     times.expiry = Math.min(times.expiry, delivery.expiresAt);
-    const retryAt = retryTimeOf(delivery, backoff, now);
+    const retryAt = retryTimeOf(delivery, webhook, backoff, now);
     const kind = delivery.reopened ? "reopenedRetry" : "nextAttempt";
     if (retryAt > now) times[kind] = Math.min(times[kind], retryAt);
   }
   for (const { expiresAt } of backlog.queue) times.expiry = Math.min(times.expiry, expiresAt);
+  // The webhook waits for this even when the delivery that failed has been given up.
   if (goesOneByOne(webhook, backoff)) times.nextAttempt = backoff.retryAt ?? Infinity;
   return times;
 }

@@ -1,35 +1,41 @@
-// One rule gives all three orders: an event waits while an earlier one holds its object. Strict
-// order treats all events as one object, and `none` as having no object.
+// Chooses the events to send, gives new ones their sequence numbers, and makes their deliveries. One
+// rule gives all three orders: an event waits while an earlier one holds its object. Strict order
+// treats all events as one object, and `none` as having no object.
 import type { Mode } from "../state/backoff.ts";
-import { isCancelled } from "../state/cursor.ts";
-import { type OpenDelivery, type QueuedEvent, retryTimeOf } from "../state/open_delivery.ts";
+import { afterReading, isCancelled, readsReplay } from "../state/cursor.ts";
+import {
+  type EventFacts,
+  type OpenDelivery,
+  type QueuedEvent,
+  retryTimeOf,
+} from "../state/open_delivery.ts";
 import { Batch } from "./batch.ts";
 import type { Draft } from "./draft.ts";
-import type { Planner } from "./planner.ts";
+import type { Outbox } from "./outbox.ts";
+import type { Unread } from "./protocol.ts";
 
-/** Is offered events by rising sequence number, and plans to send those that nothing holds back. */
+/** With this many events waiting behind failures, a lane reads no further in the log. */
+const MAX_WAITING = 10_000;
+
+/** Goes through a lane's events once, oldest first: `sendBacklog`, and then `sendUnread`. */
 export class Picker {
   /** The objects that have an earlier event undelivered. */
   readonly #held = new Set<number>();
-  /** The events gathered for the next request. Without batching, that is at most one. */
-  #batch: Batch;
+  /** The events gathered for the next request, if the webhook takes batches. */
+  #batch: Batch | null = null;
+  /** How many more events may join the queue. */
+  #roomToWait = 0;
 
   constructor(
     private readonly draft: Draft,
-    private readonly planner: Planner,
+    private readonly outbox: Outbox,
     private readonly kind: Mode | "reopened",
   ) {
-    this.#batch = new Batch(draft.webhook);
     for (const { objects } of draft.inFlight.values()) this.#hold(objects);
   }
 
-  /** Whether one more delivery may start, and fits the commit. */
-  hasRoom(): boolean {
-    return this.planner.hasRoom() && !this.draft.backlog.writes.isFull;
-  }
-
-  /** Goes through open deliveries and queued events, merged by sequence number. */
-  takeBacklog(
+  /** Sends the open deliveries that are due, and the queued events that nothing holds any more. */
+  sendBacklog(
     open: readonly OpenDelivery[],
     queue: readonly QueuedEvent[],
     isDue = (delivery: OpenDelivery): boolean => this.#isDue(delivery),
@@ -37,55 +43,76 @@ export class Picker {
     let next = 0;
     for (const delivery of open) {
       while (next < queue.length && queue[next]!.sequence < delivery.sequence) {
-        this.#takeQueued(queue[next++]!);
+        this.#sendQueued(queue[next++]!);
       }
       if (isDue(delivery)) this.#sendAgain(delivery);
       this.#hold(delivery.objects);
     }
-    while (next < queue.length) this.#takeQueued(queue[next++]!);
+    while (next < queue.length) this.#sendQueued(queue[next++]!);
     // A batch is not topped up from the log: during a replay it could then hold an event twice.
-    this.flush();
+    this.#closeBatch();
   }
 
-  /** Puts an event into the request that is being gathered, or a new one. False if it must wait. */
-  take(event: QueuedEvent): boolean {
-    if (this.#isHeld(event.object)) return false;
-    if (this.#batch.events.length > 0 && this.#batch.add(event)) return true;
-    this.flush();
-    // The request that has just been planned may hold this event's object.
-    return !this.#isHeld(event.object) && this.hasRoom() && this.#batch.add(event);
+  /** Numbers the log's next events until one has to wait there, and moves the cursor past them. */
+  sendUnread(unread: Unread): void {
+    const { draft } = this;
+    const { backlog, cursor, inFlight, world } = draft;
+    const replayed = readsReplay(cursor);
+    // Events that expired unread are missed. Those of a replay are not, since they had their turn.
+    if (!replayed && unread.after > cursor.position) {
+      backlog.countMissed(unread.after - cursor.position);
+    }
+    this.#roomToWait = MAX_WAITING - backlog.countWaiting(inFlight);
+
+    let { sequence } = cursor;
+    let reached = unread.after;
+    for (const facts of unread.events) {
+      // It may only look expired, by a clock that has jumped. `unread.after` will settle that.
+      if (facts.expiresAt <= world.now) break;
+      if (isOwed(facts, replayed)) {
+        if (!this.#take({ ...facts, sequence: sequence + 1, replayed })) break;
+        sequence++;
+      }
+      reached = facts.position;
+    }
+    this.#closeBatch();
+    draft.cursor = afterReading(cursor, reached, sequence);
+
+    const tookAll = reached === unread.after + unread.events.length;
+    if (tookAll && (unread.hasMore || replayed) && this.#hasRoom()) draft.needsMoreInput = true;
   }
 
-  /** Makes a delivery of the gathered events, if there are any, and plans its request. */
-  flush(): void {
+  /** False if the event must stay in the log. */
+  #take(event: QueuedEvent): boolean {
+    if (event.obstacle !== null) return this.#recordAsLost(event);
+    return this.#roomToWait > 0 && (this.#send(event) || this.#enqueue(event));
+  }
+
+  /** False if the event must wait. */
+  #send(event: QueuedEvent): boolean {
     const { backlog, webhook } = this.draft;
-    if (this.#batch.events.length === 0) return;
-    const delivery = backlog.start(this.#batch.events, webhook.batchSize > 1);
-    this.#batch = new Batch(webhook);
-    this.#hold(delivery.objects);
-    this.planner.plan(this.kind, delivery);
+    if (this.#isHeld(event.object)) return false;
+    if (webhook.batchSize > 1) return this.#addToBatch(event);
+    if (!this.#hasRoom()) return false;
+    this.#start(backlog.newDelivery([event], false));
+    return true;
   }
 
-  /** In strict order the webhook's `retryAt` has come, and a delivery's own time does not count. */
-  #isDue(delivery: OpenDelivery): boolean {
-    const { backoff, world: { now } } = this.draft;
-    return this.kind === "strict" || retryTimeOf(delivery, backoff, now) <= now;
+  #start(delivery: OpenDelivery): void {
+    this.outbox.add(this.kind, delivery);
+    this.#hold(delivery.objects);
   }
 
   #sendAgain(delivery: OpenDelivery): void {
-    const { planner } = this;
-    if (!planner.isSendable(delivery)) return;
-    this.flush();
+    if (!this.outbox.isSendable(delivery)) return;
+    this.#closeBatch();
     const isHeld = delivery.objects.some((object) => this.#isHeld(object));
-    if (!isHeld && planner.hasRoom()) planner.plan(this.kind, delivery);
+    if (!isHeld && this.outbox.hasRoom()) this.#start(delivery);
   }
 
-  /** An event that has expired or was cancelled stays in the queue until a review ends it. */
-  #takeQueued(event: QueuedEvent): void {
-    const { backlog, cursor, world } = this.draft;
-    const isWanted = event.expiresAt > world.now && !isCancelled(event, cursor);
-    if (isWanted && this.take(event)) backlog.dequeue(event);
-    else this.#hold([event.object]);
+  #isDue(delivery: OpenDelivery): boolean {
+    const { webhook, backoff, world: { now } } = this.draft;
+    return retryTimeOf(delivery, webhook, backoff, now) <= now;
   }
 
   #hold(objects: readonly number[]): void {
@@ -96,4 +123,56 @@ export class Picker {
     const { order } = this.draft.webhook;
     return order === "strict" ? this.#held.size > 0 : order === "object" && this.#held.has(object);
   }
+
+  /** Whether one more delivery may start, and fits the commit. */
+  #hasRoom(): boolean {
+    return this.outbox.hasRoom() && !this.draft.backlog.writes.isFull;
+  }
+
+  #recordAsLost(event: QueuedEvent): boolean {
+    this.#closeBatch();
+    if (!this.#hasRoom()) return false;
+    this.draft.backlog.saveUnsent(event, event.obstacle!);
+    return true;
+  }
+
+  // The queue
+
+  /** Only in order by object can a later event pass this one, so only there is it worth a row. */
+  #enqueue(event: QueuedEvent): boolean {
+    if (this.draft.webhook.order !== "object" || !this.#hasRoom()) return false;
+    this.draft.backlog.enqueue(event);
+    this.#roomToWait--;
+    return true;
+  }
+
+  /** An event that has expired or was cancelled stays in the queue until a review ends it. */
+  #sendQueued(event: QueuedEvent): void {
+    const { backlog, cursor, world } = this.draft;
+    const isWanted = event.expiresAt > world.now && !isCancelled(event, cursor);
+    if (isWanted && this.#send(event)) backlog.dequeue(event);
+    else this.#hold([event.object]);
+  }
+
+  // Batches
+
+  #addToBatch(event: QueuedEvent): boolean {
+    if (this.#batch?.add(event)) return true;
+    this.#closeBatch();
+    // The batch that has just gone may hold this event's object.
+    if (this.#isHeld(event.object) || !this.#hasRoom()) return false;
+    this.#batch = new Batch(this.draft.webhook);
+    return this.#batch.add(event);
+  }
+
+  #closeBatch(): void {
+    const events = this.#batch?.events ?? [];
+    this.#batch = null;
+    if (events.length > 0) this.#start(this.draft.backlog.newDelivery(events, true));
+  }
+}
+
+/** An event that was erased before its first turn was owed, so a record says what became of it. */
+function isOwed({ obstacle, erased }: EventFacts, replayed: boolean): boolean {
+  return obstacle !== "withheld" || (erased === true && !replayed);
 }

@@ -39,7 +39,7 @@ function recordOutcome(draft: Draft, send: Send, outcome: Outcome): void {
   } else if (outcome.kind === "unsent") {
     // Without `checked`, it is reviewed before it is sent again.
     const open = backlog.open.get(send.delivery.id);
-    if (open) backlog.update({ ...open, checked: null });
+    if (open) backlog.holdInMemory({ ...open, checked: null });
   } else {
     adjustPace(draft, send, outcome);
     if (send.kind === "redelivery") recordRedelivery(draft, send, outcome);
@@ -56,7 +56,7 @@ function recordAnswer(draft: Draft, send: Send, mode: Mode, answered: Answered):
     recordSuccess(draft, delivery, answered.attempt);
   } else if (send.revision < draft.backoff.freshSince) {
     // A failure at the old URL, or from before a resume, counts towards no limit.
-    backlog.keep(delivery, answered.attempt);
+    backlog.saveOpen(delivery, answered.attempt);
   } else recordFailure(draft, send, mode, delivery, answered);
 }
 
@@ -72,14 +72,14 @@ function recordFailure(
   const failed = withFailure(delivery, webhook, answer, world);
   const failure = { webhook, mode, delivery: send.delivery, answer, ...world };
   if (verdict !== "refused" || failed.refusals < refusalLimit(webhook)) {
-    backlog.keep(failed, attempt);
+    backlog.saveOpen(failed, attempt);
     draft.backoff = afterFailure(draft.backoff, failure);
   } else if (send.members.length > 1) {
     // One bad event must not take its batch with it, so the batch is halved instead. This refusal
     // is not counted, which leaves each half one refusal away from the same point.
-    backlog.keep({ ...delivery, mustSplit: true, checked: null, retry: null }, attempt);
+    backlog.saveOpen({ ...delivery, mustSplit: true, checked: null, retry: null }, attempt);
   } else {
-    backlog.end(failed, "failed", attempt);
+    backlog.saveEnded(failed, "failed", attempt);
     const others = { any: backlog.open.size > 0, earlier: backlog.hasEarlierThan(failed) };
     draft.backoff = afterGivingUp(draft.backoff, failure, others);
   }

@@ -1,37 +1,41 @@
 // In an outage, a webhook whose order is not strict sends one request at a time until one succeeds.
 // Probes try different events, so that a few bad ones cannot pose as an outage.
-import { afterProbing } from "../state/backoff.ts";
+import { afterStartingProbe } from "../state/backoff.ts";
 import { type Draft, isUnfinished } from "./draft.ts";
-import { takeFromLog } from "./new_events.ts";
 import { Picker } from "./ordering.ts";
-import type { Planner } from "./planner.ts";
+import type { Outbox } from "./outbox.ts";
 import type { Unread } from "./protocol.ts";
 
-export function planProbe(
-  draft: Draft,
-  planner: Planner,
-  mode: "probe" | "spare_probe",
-  unread: Unread,
-): void {
-  const { backlog } = draft;
+type ProbeMode = "probe" | "spare_probe";
+
+export function planProbe(draft: Draft, outbox: Outbox, mode: ProbeMode, unread: Unread): void {
   if (draft.inFlight.size > 0) return;
-  planner.takeOnlyOne();
-  const picker = new Picker(draft, planner, mode);
-  picker.takeBacklog(backlog.inOrder(), backlog.queue, ({ failures }) => failures === 0);
-  takeFromLog(draft, picker, unread);
-  if (mode === "probe") planLeastFailed(draft, planner);
-  if (planner.sends.length > 0) draft.backoff = afterProbing(draft.backoff, mode);
+  outbox.takeOnlyOne();
+  const isSent = probeWithUntried(draft, outbox, mode, unread) ||
+    // An unfinished decision is followed by one that may yet find an untried event.
+    (mode === "probe" && !isUnfinished(draft) && probeWithLeastFailed(draft, outbox));
+  if (isSent) draft.backoff = afterStartingProbe(draft.backoff, mode);
 }
 
-/** With no new event to try, the failed ones take turns. */
-function planLeastFailed(draft: Draft, planner: Planner): void {
+function probeWithUntried(draft: Draft, outbox: Outbox, mode: ProbeMode, unread: Unread): boolean {
   const { backlog } = draft;
-  const open = backlog.inOrder();
-  const failureCounts = new Set(open.map(({ failures }) => failures));
-  for (const most of [...failureCounts].sort((a, b) => a - b)) {
-    // The next decision may yet find a new event.
-    if (!planner.hasRoom() || isUnfinished(draft)) return;
-    new Picker(draft, planner, "probe")
-      .takeBacklog(open, backlog.queue, ({ failures }) => failures <= most);
+  const picker = new Picker(draft, outbox, mode);
+  picker.sendBacklog(backlog.inOrder(), backlog.queue, ({ failures }) => failures === 0);
+  picker.sendUnread(unread);
+  return outbox.sends.length > 0;
+}
+
+/** The order may hold back those that have failed least, so the count is raised until one can go. */
+function probeWithLeastFailed(draft: Draft, outbox: Outbox): boolean {
+  const open = draft.backlog.inOrder();
+  const counts = [...new Set(open.map(({ failures }) => failures))].sort((a, b) => a - b);
+  for (const most of counts) {
+    new Picker(draft, outbox, "probe").sendBacklog(
+      open,
+      draft.backlog.queue,
+      ({ failures }) => failures <= most,
+    );
+    if (outbox.sends.length > 0) return true;
   }
+  return false;
 }

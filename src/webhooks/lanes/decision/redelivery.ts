@@ -11,28 +11,28 @@ import { judge } from "../../retry_policy.ts";
 import { eventsOf } from "../state/open_delivery.ts";
 import { Batch } from "./batch.ts";
 import { type Draft, recordSuccess } from "./draft.ts";
-import type { Planner } from "./planner.ts";
+import type { Outbox } from "./outbox.ts";
 import type { Answered, Input, Send } from "./protocol.ts";
 
 /** Redeliveries go one after the other. */
-export function planRedelivery(draft: Draft, planner: Planner, input: Input): void {
+export function planRedelivery(draft: Draft, outbox: Outbox, input: Input): void {
   const { backlog, commands, inFlight } = draft;
-  if (commands.redeliveries.length === 0 || !planner.hasRoom()) return;
+  if (commands.redeliveries.length === 0 || !outbox.hasRoom()) return;
   const { deliveryId: id, revision: askedAt } = commands.redeliveries[0]!;
   if (inFlight.has(id)) return;
   const open = backlog.open.get(id);
   if (open) {
-    if (planner.isSendable(open)) planner.plan("redelivery", open, { askedAt });
+    if (outbox.isSendable(open)) outbox.add("redelivery", open, { askedAt });
   } else if (input.toRedeliver?.id !== id || backlog.writes.deliveries.has(id)) {
     // What was read before this decision is for an earlier command, or overtaken by an outcome.
     draft.needsMoreInput = true;
-  } else planEnded(draft, planner, input.toRedeliver.delivery, input.facts, askedAt);
+  } else planEnded(draft, outbox, input.toRedeliver.delivery, input.facts, askedAt);
 }
 
 /** Sends those of an ended delivery's events that may still go. */
 function planEnded(
   draft: Draft,
-  planner: Planner,
+  outbox: Outbox,
   delivery: Delivery | null,
   facts: Input["facts"],
   askedAt: number,
@@ -51,7 +51,7 @@ function planEnded(
   if (events.some(({ expiresAt }) => expiresAt <= draft.world.now)) return;
   const members = events.map(({ position, sequence }): Member => [position, sequence]);
   const objects = events.map(({ object }) => object);
-  planner.plan("redelivery", { ...delivery, objects, bytes }, { askedAt, members, isRepeat: true });
+  outbox.add("redelivery", { ...delivery, objects, bytes }, { askedAt, members, isRepeat: true });
 }
 
 export function recordRedelivery(draft: Draft, send: Send, answered: Answered): void {
@@ -64,7 +64,7 @@ export function recordRedelivery(draft: Draft, send: Send, answered: Answered): 
   if (isOpen(send.delivery)) {
     const open = backlog.attemptedBy(send);
     if (open && isDelivered) recordSuccess(draft, open, attempt);
-    else if (open) backlog.keep(open, attempt);
+    else if (open) backlog.saveOpen(open, attempt);
     return;
   }
   // Part of a batch does not make all of it delivered.

@@ -8,7 +8,7 @@ import { UNTRIED, withFailure } from "../state/open_delivery.ts";
 import { windowOf } from "../state/pacing.ts";
 import { type Draft, recordSuccess } from "./draft.ts";
 import { Picker } from "./ordering.ts";
-import type { Planner } from "./planner.ts";
+import type { Outbox } from "./outbox.ts";
 import type { Answered, Input, LaneState, Send } from "./protocol.ts";
 
 /** How many more failed deliveries may be opened again. A few at a time keeps an outage cheap. */
@@ -22,12 +22,12 @@ export function roomToReopen(
 }
 
 /** Reopened deliveries keep their order among themselves, and wait for no others. */
-export function planReopened(draft: Draft, planner: Planner, failed: Input["failed"]): void {
+export function planReopened(draft: Draft, outbox: Outbox, failed: Input["failed"]): void {
   const room = roomToReopen(draft.webhook, draft, draft.backlog.open);
   if (room > 0 && failed === null) draft.needsMoreInput = true;
   else if (room > 0) reopen(draft, failed!, room);
   const reopened = draft.backlog.reopened();
-  if (reopened.length > 0) new Picker(draft, planner, "reopened").takeBacklog(reopened, []);
+  if (reopened.length > 0) new Picker(draft, outbox, "reopened").sendBacklog(reopened, []);
 }
 
 /** Goes through a page of failed deliveries for the first command. An empty page ends that command. */
@@ -43,7 +43,7 @@ function reopen(draft: Draft, page: Delivery[], room: number): void {
     room--;
     // It is saved unchecked, so a review fills in its objects and size before it is sent.
     const open = { ...delivery, ...UNTRIED, objects: [], order, filed: true, reopened: true };
-    backlog.keep({ ...open, status: "pending" });
+    backlog.saveOpen({ ...open, status: "pending" });
   }
   const failedRedeliveries = page.length === 0 ? later : [{ ...first!, after }, ...later];
   draft.commands = { ...commands, failedRedeliveries };
@@ -58,8 +58,8 @@ export function recordReopened(draft: Draft, send: Send, answered: Answered): vo
   const attempt = { ...answered.attempt, redelivery: true as const };
   const verdict = judge(webhook, answered.answer);
   if (verdict === "delivered") return recordSuccess(draft, delivery, attempt);
-  if (send.revision < backoff.freshSince) return void backlog.keep(delivery, attempt);
+  if (send.revision < backoff.freshSince) return void backlog.saveOpen(delivery, attempt);
   const failed = withFailure(delivery, webhook, answered.answer, world);
-  if (verdict === "unavailable") backlog.keep(failed, attempt);
-  else backlog.end(failed, "failed", attempt);
+  if (verdict === "unavailable") backlog.saveOpen(failed, attempt);
+  else backlog.saveEnded(failed, "failed", attempt);
 }

@@ -57,7 +57,7 @@ function reviewQueue({ backlog, cursor, world }: Draft): void {
     if (!isSkipped && event.expiresAt > world.steadyNow) continue;
     if (backlog.writes.isFull) return;
     backlog.dequeue(event);
-    backlog.endUnsent(event, isSkipped ? "skipped" : "expired");
+    backlog.saveUnsent(event, isSkipped ? "skipped" : "expired");
   }
 }
 
@@ -69,12 +69,12 @@ function review(draft: Draft, delivery: OpenDelivery, events: QueuedEvent[]): vo
   const isBatch = webhook.batchSize > 1;
   if (fitting.length === events.length && isBatch === Boolean(delivery.members)) {
     if (delivery.mustSplit) {
-      for (const half of halvesOf(events)) backlog.keep(partOf(draft, delivery, half, true));
-    } else backlog.update({ ...delivery, ...contentsOf(events, isBatch, webhook) });
+      for (const half of halvesOf(events)) backlog.saveOpen(partOf(draft, delivery, half, true));
+    } else backlog.holdInMemory({ ...delivery, ...contentsOf(events, isBatch, webhook) });
     return;
   }
 
-  if (fitting.length > 0) backlog.keep(partOf(draft, delivery, fitting, isBatch));
+  if (fitting.length > 0) backlog.saveOpen(partOf(draft, delivery, fitting, isBatch));
   for (const event of sendable.slice(fitting.length)) backlog.enqueue(event);
   for (const [obstacle, lost] of Map.groupBy(events, ({ obstacle }) => obstacle)) {
     if (obstacle === null) continue;
@@ -83,7 +83,7 @@ function review(draft: Draft, delivery: OpenDelivery, events: QueuedEvent[]): vo
     // another attempt.
     const isPartExpiry = sendable.length > 0 && obstacle === "expired";
     if (part.id === delivery.id && !isPartExpiry) end(draft, part, obstacle);
-    else backlog.end(part, obstacle);
+    else backlog.saveEnded(part, obstacle);
   }
 }
 
@@ -111,7 +111,7 @@ function partOf(
 ): OpenDelivery {
   if (events[0]!.sequence !== whole.sequence) {
     const { failures, refusals, retry } = whole;
-    return { ...backlog.start(events, isBatch), failures, refusals, retry };
+    return { ...backlog.newDelivery(events, isBatch), failures, refusals, retry };
   }
   const { eventId, eventType } = whole;
   const part = { ...whole, ...contentsOf(events, isBatch, webhook), mustSplit: false };
@@ -126,7 +126,7 @@ function halvesOf(events: QueuedEvent[]): QueuedEvent[][] {
 /** Ends a delivery that was not given up for its failures, and lets what waited behind it go. */
 function end(draft: Draft, delivery: OpenDelivery, status: DeliveryStatus): void {
   const { backlog, backoff, webhook } = draft;
-  backlog.end(delivery, status);
+  backlog.saveEnded(delivery, status);
   const heldOthersBack = webhook.order === "strict"
     ? !backlog.hasEarlierThan(delivery)
     : backlog.open.size === 0;

@@ -1,9 +1,5 @@
 // The retry schedule of a whole webhook. A failure moves it one step on, the last step pauses the
-// webhook, and a success clears it. What waits for it depends on the mode:
-//
-// - strict: the one failed delivery, and so everything, waits for `retryAt`.
-// - parallel: nothing does. Each failed delivery has its own retry time (`open_delivery.ts`).
-// - probe: in an outage, one request goes at each `retryAt`.
+// webhook, and a success clears it. The end of this file adds what parallel requests need.
 import type { Random } from "../../../platform/clock.ts";
 import type { DeliveryId } from "../../../platform/ids.ts";
 import type { Answer } from "../../../platform/outbound/client.ts";
@@ -20,36 +16,41 @@ import {
 import type { Webhook } from "../../webhook.ts";
 
 export interface Backoff {
-  /** The step of the schedule that the webhook is at. The API calls it `consecutive_failures`. */
-  readonly failures: number;
-  /** When the next request may go, in strict order or an outage. */
+  /** How far it is along the schedule. The API calls this `consecutive_failures`. */
+  readonly step: number;
+  /** When the next request may go, while they go one by one. */
   readonly retryAt: number | null;
-  /** Unlike `failures`, this lasts through a resume and a change of URL. */
+  /** Unlike `step`, this lasts through a resume and a change of URL. */
   readonly failingSince: number | null;
-  /** The deliveries that have failed since the last success, and how often. Five make an outage. */
-  readonly failing: readonly [deliveryId: DeliveryId, failures: number][];
-  /** How many new events may be tried before `retryAt`, because the last probe had none to try. */
-  readonly spareProbes: number;
   /** Deliveries given up since the last success. Ten pause the webhook. */
   readonly givenUp: number;
   /** The revision of the last resume or new URL. Failures of earlier requests are not counted. */
   readonly freshSince: number;
   /** The revision that last asked for a retry at once. Waits that were set before it are over. */
   readonly retriedNow: number;
+  /** The deliveries that have failed since the last success, and how often. Five make an outage. */
+  readonly failing: readonly [deliveryId: DeliveryId, failures: number][];
+  /** How many new events may be tried before `retryAt`, because the last probe had none to try. */
+  readonly spareProbes: number;
 }
 
 export const NO_BACKOFF: Backoff = {
-  failures: 0,
+  step: 0,
   retryAt: null,
   failingSince: null,
-  failing: [],
-  spareProbes: 0,
   givenUp: 0,
   freshSince: 0,
   retriedNow: 0,
+  failing: [],
+  spareProbes: 0,
 };
 
-/** A spare probe tries a new event before the next probe is due. */
+/**
+ * - `strict`: one request at a time, and after a failure the next at `retryAt`.
+ * - `parallel`: many at once. A failed delivery waits for its own retry time, and `retryAt` is unset.
+ * - `probe`: an outage has ended the parallel requests, and one goes at each `retryAt`.
+ * - `spare_probe`: one that tries a new event before `retryAt`.
+ */
 export type Mode = "strict" | "parallel" | "probe" | "spare_probe";
 
 /** How the next requests go. Null while none may, until `retryAt`. */
@@ -59,29 +60,6 @@ export function modeOf({ order }: Webhook, backoff: Backoff, now: number): Mode 
   if (!isOutage(backoff)) return "parallel";
   if (isDue) return "probe";
   return backoff.spareProbes > 0 ? "spare_probe" : null;
-}
-
-/** Whether so many different deliveries have failed that the receiver counts as down. */
-export function isOutage({ failing }: Backoff): boolean {
-  return failing.length >= FAILURES_OF_AN_OUTAGE;
-}
-
-/** Whether requests go one at a time, at the webhook's `retryAt` and not each at its own. */
-export function goesOneByOne({ order }: Webhook, backoff: Backoff): boolean {
-  return order === "strict" || isOutage(backoff);
-}
-
-export function isAtLastStep({ failures }: Backoff): boolean {
-  return failures >= MAX_FAILURES;
-}
-
-export function hasGivenUpTooMany({ givenUp }: Backoff): boolean {
-  return givenUp >= MAX_GIVEN_UP;
-}
-
-/** After a success, or a skip of the delivery that the others waited for. */
-export function clearFailures({ freshSince, retriedNow }: Backoff): Backoff {
-  return { ...NO_BACKOFF, freshSince, retriedNow };
 }
 
 /** A request that has failed. */
@@ -95,20 +73,36 @@ export interface Failure {
   random: Random;
 }
 
-export function afterFailure(before: Backoff, failure: Failure): Backoff {
-  const backoff = countFailure(before, failure);
-  const { mode, delivery } = failure;
-  if (mode === "strict" || mode === "probe") return atStep(backoff, before.failures + 1, failure);
-  // A spare probe, or a request that was in flight when the outage began.
-  if (isOutage(before)) return backoff;
-  // An outage starts at the first step. Short of one, the delivery that failed most sets the step.
-  if (isOutage(backoff)) return atStep(backoff, 1, failure);
-  return atStep(backoff, Math.max(before.failures, failuresOf(backoff, delivery.id)), failure);
+export function afterFailure(backoff: Backoff, failure: Failure): Backoff {
+  switch (failure.mode) {
+    case "strict":
+      return atStep(backoff.step + 1, noteFailure(backoff, failure), failure);
+    case "parallel":
+      return afterParallelFailure(backoff, failure);
+    case "probe":
+      return afterFailedProbe(backoff, failure);
+    case "spare_probe":
+      return noteFailure(backoff, failure);
+  }
+}
+
+/** The last step has no retry time, since it pauses the webhook. */
+function atStep(step: number, backoff: Backoff, failure: Failure): Backoff {
+  const { webhook, answer, now, random } = failure;
+  if (step >= MAX_FAILURES || !goesOneByOne(webhook, backoff)) return { ...backoff, step };
+  const retryAt = now + retryDelay(step, answer, random(), now);
+  return { ...backoff, step, retryAt, spareProbes: 0 };
+}
+
+/** After a success, or a skip of the delivery that the others waited for. */
+export function clearFailures({ freshSince, retriedNow }: Backoff): Backoff {
+  return { ...NO_BACKOFF, freshSince, retriedNow };
 }
 
 /**
  * After the failure that gives a delivery up. The receiver is up and the event is out of the way, so
- * short of an outage the next need not wait. `others` says which deliveries are still open.
+ * the next need not wait. But five in a row are an outage, in strict order too. `others` says which
+ * deliveries are still open.
  */
 export function afterGivingUp(
   before: Backoff,
@@ -116,21 +110,16 @@ export function afterGivingUp(
   others: { any: boolean; earlier: boolean },
 ): Backoff {
   const givenUp = before.givenUp + 1;
-  const backoff = { ...countFailure(before, failure), givenUp };
+  const backoff = { ...noteFailure(before, failure), givenUp };
   if (isOutage(backoff)) return afterFailure({ ...before, givenUp }, failure);
   if (others.earlier) return backoff;
   const failingSince = others.any ? backoff.failingSince : null;
-  return { ...backoff, failures: 0, retryAt: null, failingSince };
+  return { ...backoff, step: 0, retryAt: null, failingSince };
 }
 
-/** The failures stand, or a dead receiver whose backlog keeps expiring would never be paused. */
+/** The step stands, or a dead receiver whose backlog keeps expiring would never be paused. */
 export function afterExpiry(backoff: Backoff): Backoff {
   return { ...backoff, retryAt: null };
-}
-
-/** A due probe uses up all spare ones. Its failure grants them anew. */
-export function afterProbing(backoff: Backoff, mode: Mode): Backoff {
-  return { ...backoff, spareProbes: mode === "probe" ? 0 : backoff.spareProbes - 1 };
 }
 
 /** Ends the webhook's wait, and those of its deliveries. */
@@ -139,9 +128,8 @@ export function retryNow(backoff: Backoff, revision: number): Backoff {
 }
 
 /** After a resume or a change of URL, earlier failures say nothing of the receiver. */
-export function startAfresh(backoff: Backoff, revision: number): Backoff {
-  const forgotten = { failures: 0, failing: [], givenUp: 0, freshSince: revision };
-  return { ...retryNow(backoff, revision), ...forgotten };
+export function startAfresh({ failingSince }: Backoff, revision: number): Backoff {
+  return { ...NO_BACKOFF, failingSince, freshSince: revision, retriedNow: revision };
 }
 
 /** A retry that was set while the clock was wrongly ahead is due now. */
@@ -149,8 +137,27 @@ export function withinSchedule(backoff: Backoff, now: number): Backoff {
   return isBeyondSchedule(backoff.retryAt ?? 0, now) ? { ...backoff, retryAt: null } : backoff;
 }
 
-/** Once there is an outage, more deliveries are not listed. */
-function countFailure(backoff: Backoff, { delivery: { id }, now }: Failure): Backoff {
+export function isAtLastStep({ step }: Backoff): boolean {
+  return step >= MAX_FAILURES;
+}
+
+export function hasGivenUpTooMany({ givenUp }: Backoff): boolean {
+  return givenUp >= MAX_GIVEN_UP;
+}
+
+// Parallel requests and outages
+
+/** Whether so many different deliveries have failed that the receiver counts as down. */
+export function isOutage({ failing }: Backoff): boolean {
+  return failing.length >= FAILURES_OF_AN_OUTAGE;
+}
+
+/** Whether requests go one at a time, at the webhook's `retryAt` and not each at its own. */
+export function goesOneByOne({ order }: Webhook, backoff: Backoff): boolean {
+  return order === "strict" || isOutage(backoff);
+}
+
+function noteFailure(backoff: Backoff, { delivery: { id }, now }: Failure): Backoff {
   const failingSince = backoff.failingSince ?? now;
   if (isOutage(backoff)) return { ...backoff, failingSince };
   const others = backoff.failing.filter(([other]) => other !== id);
@@ -161,15 +168,23 @@ function failuresOf({ failing }: Backoff, id: DeliveryId): number {
   return failing.find(([other]) => other === id)?.[1] ?? 0;
 }
 
-function atStep(before: Backoff, step: number, failure: Failure): Backoff {
-  const { webhook, mode, delivery, answer, now, random } = failure;
-  const backoff = { ...before, failures: step };
-  if (isAtLastStep(backoff) || !goesOneByOne(webhook, backoff)) return backoff;
-  const triedNoNewEvent = webhook.order !== "strict" && mode !== "parallel" &&
-    delivery.attemptCount > 0;
-  return {
-    ...backoff,
-    retryAt: now + retryDelay(step, answer, random(), now),
-    spareProbes: triedNoNewEvent ? spareProbesAfter(judge(webhook, answer)) : 0,
-  };
+/** The delivery that has failed most sets the step, until an outage starts the schedule anew. */
+function afterParallelFailure(before: Backoff, failure: Failure): Backoff {
+  // The request was in flight when the outage began, and says nothing new.
+  if (isOutage(before)) return before;
+  const backoff = noteFailure(before, failure);
+  if (isOutage(backoff)) return atStep(1, backoff, failure);
+  return atStep(Math.max(backoff.step, failuresOf(backoff, failure.delivery.id)), backoff, failure);
+}
+
+/** A probe that had no new event to try earns spare ones, for new events that come meanwhile. */
+function afterFailedProbe(before: Backoff, failure: Failure): Backoff {
+  const { webhook, delivery, answer } = failure;
+  const spareProbes = delivery.attemptCount > 0 ? spareProbesAfter(judge(webhook, answer)) : 0;
+  return { ...atStep(before.step + 1, noteFailure(before, failure), failure), spareProbes };
+}
+
+/** A probe that is due uses up all the spare ones. */
+export function afterStartingProbe(backoff: Backoff, mode: Mode): Backoff {
+  return { ...backoff, spareProbes: mode === "probe" ? 0 : backoff.spareProbes - 1 };
 }

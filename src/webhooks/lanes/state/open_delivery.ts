@@ -5,7 +5,7 @@ import type { Answer } from "../../../platform/outbound/client.ts";
 import { type Delivery, type Member, membersOf } from "../../history/delivery.ts";
 import { isBeyondSchedule, judge, retryDelay } from "../../retry_policy.ts";
 import type { Order, Webhook } from "../../webhook.ts";
-import type { Backoff } from "./backoff.ts";
+import { type Backoff, goesOneByOne } from "./backoff.ts";
 
 /** A delivery that is in flight or waits for its next attempt. */
 export interface OpenDelivery extends Delivery {
@@ -15,7 +15,7 @@ export interface OpenDelivery extends Delivery {
   bytes: number;
   /** The order under which its events were put together. */
   order: Order;
-  /** The webhook's revision at which it could go out as it is. Null when that is in doubt. */
+  /** The webhook's revision at its last review. With any other, or null, it is reviewed again. */
   checked: number | null;
   /** Whether the delivery has a row of its own in the store yet. */
   filed: boolean;
@@ -27,7 +27,7 @@ export interface OpenDelivery extends Delivery {
   /** Its own failed attempts, and how many of them were refusals. */
   failures: number;
   refusals: number;
-  /** When it is next due among parallel requests, and the webhook's revision when that was set. */
+  /** Its own retry time, and the webhook's revision when that was set. See `retryTimeOf`. */
   retry: { at: number; revision: number } | null;
 }
 
@@ -64,7 +64,7 @@ export interface QueuedEvent extends EventFacts {
   replayed: boolean;
 }
 
-/** The delivery with one more failure, and the time of its own next attempt. */
+/** One more failure. Its own retry time is kept in any mode, since the mode may change. */
 export function withFailure(
   delivery: OpenDelivery,
   webhook: Webhook,
@@ -77,8 +77,14 @@ export function withFailure(
   return { ...delivery, failures, refusals, retry: { at, revision: webhook.revision } };
 }
 
-/** When a delivery's own wait ends. */
-export function retryTimeOf({ retry }: OpenDelivery, backoff: Backoff, now: number): number {
+/** When a failed delivery may go again: with the webhook while requests go one by one, or by itself. */
+export function retryTimeOf(
+  { retry, reopened }: Pick<OpenDelivery, "retry" | "reopened">,
+  webhook: Webhook,
+  backoff: Backoff,
+  now: number,
+): number {
+  if (goesOneByOne(webhook, backoff) && !reopened) return backoff.retryAt ?? 0;
   if (retry === null || retry.revision < backoff.retriedNow) return 0;
   return isBeyondSchedule(retry.at, now) ? 0 : retry.at;
 }

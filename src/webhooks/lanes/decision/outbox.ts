@@ -4,8 +4,8 @@ import { noteSent, paceOf, windowOf } from "../state/pacing.ts";
 import type { Draft } from "./draft.ts";
 import type { Allowance, Send } from "./protocol.ts";
 
-/** Takes a decision's requests, as many as the window, the pace and the lane's allowance let start. */
-export class Planner {
+/** The requests that a decision starts: as many as the window, the pace and the lane's allowance permit. */
+export class Outbox {
   /** The lane starts these once the decision is committed. */
   readonly sends: Send[] = [];
   #requestsLeft: number;
@@ -44,7 +44,7 @@ export class Planner {
       !commands.skips.includes(id);
   }
 
-  plan(
+  add(
     kind: Send["kind"],
     delivery: Delivery & Pick<OpenDelivery, "objects" | "bytes"> & Partial<OpenDelivery>,
     details?: Partial<Pick<Send, "askedAt" | "members" | "isRepeat">>,
