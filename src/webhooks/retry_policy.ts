@@ -3,6 +3,7 @@ import { type Answer, isRedirect, isSuccess } from "../platform/outbound/client.
 import { retryAfterMs } from "../platform/outbound/retry_after.ts";
 import type { Webhook } from "./webhook.ts";
 
+/** No wait may be longer, or `isBeyondSchedule` takes it for the work of a wrong clock. */
 const LONGEST_WAIT = 26 * HOUR;
 
 /** The answers whose `Retry-After` is obeyed. */

@@ -196,3 +196,14 @@ Deno.test("max_per_second paces parallel requests too", async () => {
   await scene.app.advance(1);
   assert.deepEqual(scene.numbers(), [1, 2]);
 });
+
+Deno.test("a change of order ends the wait for a retry", async () => {
+  await using scene = await startParallelScene({}, () => 503);
+  await scene.about(["a"]);
+  await scene.app.settle();
+  for (const [index, order] of ["none", "object", "strict"].entries()) {
+    await scene.api.ok("PATCH", scene.path, { order });
+    await scene.app.settle();
+    assert.equal(scene.receiver.requests.length, index + 2);
+  }
+});

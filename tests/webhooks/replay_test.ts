@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { DAY, isoTime, MINUTE, SECOND } from "../../src/platform/clock.ts";
 import { assertRefused } from "../support/api.ts";
 import { created, eventsOf, startBatchScene } from "./batch_scene.ts";
+import { hang } from "../support/receiver.ts";
 
 const EVERYTHING = { since: "2020-01-01T00:00:00Z" };
 
@@ -95,4 +96,17 @@ Deno.test("events that expire before a replay reaches them are not counted as mi
   await scene.app.advance(31 * DAY);
   await scene.ask("resume");
   assert.partialDeepStrictEqual(await scene.view(), { missed_events: 1, replay: null });
+});
+
+Deno.test("a replayed event that a stop cuts off is still part of the replay afterwards", async () => {
+  await using scene = await startBatchScene({});
+  await scene.store(created(1));
+  await scene.app.settle();
+  scene.receiver.respond = hang;
+  await scene.api.ok("POST", `${scene.path}/replay`, EVERYTHING);
+  await scene.receiver.waitFor(2);
+  await scene.app.restart();
+  await scene.receiver.waitFor(3);
+  const { replay } = await scene.api.ok("GET", scene.path);
+  assert.deepEqual(replay, { done: 0, total: 1 });
 });

@@ -99,31 +99,32 @@ export function readQueue(store: Store, ref: WebhookRef): Promise<QueuedEvent[]>
   return Array.fromAsync(store.scan<QueuedEvent>(queuePrefix(ref)), ({ value }) => value);
 }
 
-/**
- * The first attempts that were in flight, which only the record knows of. They come back unchecked,
- * so the next decision reviews them against the webhook and then sends them again.
- */
+/** The first attempts that were in flight, which only the record knows of. */
 export function readUnfiled(
   log: EventLog,
   { orgId, order }: Webhook,
   record: LaneRecord,
 ): Promise<OpenDelivery[]> {
-  return Promise.all(record.backlog.unfiled.map(async ([id, createdAt, position, sequence]) => {
-    const entry = await log.entry(orgId, position);
-    const event = entry?.damaged ? null : entry;
-    const delivery: Delivery = {
-      id,
-      createdAt,
-      eventId: event && eventId(event),
-      eventType: event && event.type,
-      position,
-      sequence,
-      status: "pending",
-      attemptCount: 0,
-      expiresAt: entry ? expiresAt(entry) : createdAt,
-    };
-    return { ...delivery, ...UNTRIED, order, objects: event ? [objectHash(event)] : [0] };
-  }));
+  return Promise.all(
+    record.backlog.unfiled.map(async ([id, createdAt, position, sequence, replayed = false]) => {
+      const entry = await log.entry(orgId, position);
+      const event = entry?.damaged ? null : entry;
+      const delivery: Delivery = {
+        id,
+        createdAt,
+        eventId: event && eventId(event),
+        eventType: event && event.type,
+        position,
+        sequence,
+        status: "pending",
+        attemptCount: 0,
+        expiresAt: entry ? expiresAt(entry) : createdAt,
+      };
+      const objects = event ? [objectHash(event)] : [0];
+      // The webhook may have changed since, so `reviewBacklog` checks it before it is sent again.
+      return { ...delivery, ...UNTRIED, checked: null, order, objects, replayed };
+    }),
+  );
 }
 
 /** Rows that another node changes meanwhile change the record too, so the next commit fails its check. */

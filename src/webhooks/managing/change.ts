@@ -111,6 +111,7 @@ export async function applyChange(
 const MENDING_SETTINGS = [
   "svixHeaders",
   "batchSize",
+  "order",
   "timeoutSeconds",
   "redirectIsSuccess",
   "skipAfter",

@@ -78,7 +78,7 @@ function pulledRecord(record: LaneRecord, now: number, by: number): LaneRecord {
     ...record,
     backlog: {
       ...backlog,
-      unfiled: backlog.unfiled.map(([id, at, ...member]) => [id, Math.min(at, now), ...member]),
+      unfiled: backlog.unfiled.map(([id, at, ...rest]) => [id, Math.min(at, now), ...rest]),
     },
     pacing: { ...pacing, lastSentAt: Math.min(pacing.lastSentAt, now) },
     backoff: {

@@ -65,6 +65,10 @@ async function* everything(store: Store, ref: WebhookRef): AsyncIterable<Deletio
   yield (transaction) => transaction.delete([...GIVEN_UP_PREFIX, ...ref]);
 }
 
+/**
+ * Deletes from a run's first delivery up to the first that has yet to expire. That one begins another
+ * run or has an entry of its own in the index, so a later purge goes on from it.
+ */
 async function* expiredFrom(
   store: Store,
   ref: WebhookRef,

@@ -73,7 +73,7 @@ export class Backlog {
   countWaiting(inFlight: ReadonlyMap<DeliveryId, Send>): number {
     let count = this.queue.length;
     for (const delivery of this.#open.values()) {
-      const isFirstAttempt = delivery.failures === 0 && inFlight.has(delivery.id);
+      const isFirstAttempt = delivery.attemptCount === 0 && inFlight.has(delivery.id);
       if (!isFirstAttempt && !delivery.reopened) count += membersOf(delivery).length;
     }
     return count;
@@ -167,7 +167,9 @@ export class Backlog {
       run: this.#run,
       missed: this.#missed,
       missedAt: this.#missedAt,
-      unfiled: unfiled.map((each) => [each.id, each.createdAt, each.position, each.sequence]),
+      unfiled: unfiled.map(({ id, createdAt, position, sequence, replayed }) =>
+        replayed ? [id, createdAt, position, sequence, true] : [id, createdAt, position, sequence]
+      ),
       hasRows: queue.length > 0 || this.#open.size > unfiled.length,
       outstanding: countOutstanding([...inOrder, ...queue]),
       blocker: isBlocker ? first.id : null,

@@ -51,6 +51,6 @@ function planEvents(draft: Draft, outbox: Outbox, unread: Unread): void {
   if (mode === null || !outbox.hasRoom()) return;
   if (mode === "probe" || mode === "spare_probe") return planProbe(draft, outbox, mode, unread);
   const picker = new Picker(draft, outbox, mode);
-  picker.sendBacklog(backlog.inOrder(), backlog.queue);
-  picker.sendUnread(unread);
+  picker.planBacklog(backlog.inOrder(), backlog.queue);
+  picker.planUnread(unread);
 }

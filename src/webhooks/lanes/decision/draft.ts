@@ -1,12 +1,12 @@
 import type { DeliveryId } from "../../../platform/ids.ts";
-import type { Attempt } from "../../history/delivery.ts";
+import type { Attempt, DeliveryStatus } from "../../history/delivery.ts";
 import type { Webhook } from "../../webhook.ts";
-import { type Backoff, clearFailures, withinSchedule } from "../state/backoff.ts";
+import { afterExpiry, type Backoff, clearFailures, withinSchedule } from "../state/backoff.ts";
 import type { Cursor } from "../state/cursor.ts";
 import { type Halts, noteAnnounced, noteSuccess } from "../state/halts.ts";
 import type { Commands } from "../state/lane_record.ts";
 import type { OpenDelivery } from "../state/open_delivery.ts";
-import { bringUpToDate, type Pacing } from "../state/pacing.ts";
+import { bringUpToDate, type Pacing, widenWindow } from "../state/pacing.ts";
 import { Backlog } from "./backlog.ts";
 import type { Input, LaneState, Send, World } from "./protocol.ts";
 
@@ -50,9 +50,21 @@ export function recordSuccess(draft: Draft, delivery: OpenDelivery, attempt: Att
   draft.backlog.saveEnded(delivery, "delivered", attempt);
   if (!delivery.reopened) draft.backoff = clearFailures(draft.backoff);
   draft.halts = noteSuccess(draft.halts);
+  draft.pacing = widenWindow(draft.pacing, draft.webhook);
 }
 
 /** Whether something is left that needs another decision at once. */
 export function isUnfinished({ needsMoreInput, backlog }: Draft): boolean {
   return needsMoreInput || backlog.writes.isFull;
+}
+
+/** Ends a delivery that was skipped or lost, and lets what waited behind it go. */
+export function endEarly(draft: Draft, delivery: OpenDelivery, status: DeliveryStatus): void {
+  const { backlog, backoff, webhook } = draft;
+  backlog.saveEnded(delivery, status);
+  const heldOthersBack = webhook.order === "strict"
+    ? !backlog.hasEarlierThan(delivery)
+    : backlog.open.size === 0;
+  if (delivery.reopened || !heldOthersBack) return;
+  draft.backoff = status === "expired" ? afterExpiry(backoff) : clearFailures(backoff);
 }

@@ -17,7 +17,7 @@ import type { Unread } from "./protocol.ts";
 /** With this many events waiting behind failures, a lane reads no further in the log. */
 const MAX_WAITING = 10_000;
 
-/** Goes through a lane's events once, oldest first: `sendBacklog`, and then `sendUnread`. */
+/** Goes through a lane's events once, oldest first: `planBacklog`, and then `planUnread`. */
 export class Picker {
   /** The objects that have an earlier event undelivered. */
   readonly #held = new Set<number>();
@@ -34,8 +34,8 @@ export class Picker {
     for (const { objects } of draft.inFlight.values()) this.#hold(objects);
   }
 
-  /** Sends the open deliveries that are due, and the queued events that nothing holds any more. */
-  sendBacklog(
+  /** Plans requests for the open deliveries that are due, and queued events that are free. */
+  planBacklog(
     open: readonly OpenDelivery[],
     queue: readonly QueuedEvent[],
     isDue = (delivery: OpenDelivery): boolean => this.#isDue(delivery),
@@ -43,18 +43,18 @@ export class Picker {
     let next = 0;
     for (const delivery of open) {
       while (next < queue.length && queue[next]!.sequence < delivery.sequence) {
-        this.#sendQueued(queue[next++]!);
+        this.#planQueued(queue[next++]!);
       }
-      if (isDue(delivery)) this.#sendAgain(delivery);
+      if (isDue(delivery)) this.#planRetry(delivery);
       this.#hold(delivery.objects);
     }
-    while (next < queue.length) this.#sendQueued(queue[next++]!);
+    while (next < queue.length) this.#planQueued(queue[next++]!);
     // A batch is not topped up from the log: during a replay it could then hold an event twice.
     this.#closeBatch();
   }
 
   /** Numbers the log's next events until one has to wait there, and moves the cursor past them. */
-  sendUnread(unread: Unread): void {
+  planUnread(unread: Unread): void {
     const { draft } = this;
     const { backlog, cursor, inFlight, world } = draft;
     const replayed = readsReplay(cursor);
@@ -85,29 +85,29 @@ export class Picker {
   /** False if the event must stay in the log. */
   #take(event: QueuedEvent): boolean {
     if (event.obstacle !== null) return this.#recordAsLost(event);
-    return this.#roomToWait > 0 && (this.#send(event) || this.#enqueue(event));
+    return this.#roomToWait > 0 && (this.#planEvent(event) || this.#enqueue(event));
   }
 
-  /** False if the event must wait. */
-  #send(event: QueuedEvent): boolean {
+  /** Makes the event's delivery and adds its request to the outbox. False if the event must wait. */
+  #planEvent(event: QueuedEvent): boolean {
     const { backlog, webhook } = this.draft;
     if (this.#isHeld(event.object)) return false;
     if (webhook.batchSize > 1) return this.#addToBatch(event);
     if (!this.#hasRoom()) return false;
-    this.#start(backlog.newDelivery([event], false));
+    this.#planDelivery(backlog.newDelivery([event], false));
     return true;
   }
 
-  #start(delivery: OpenDelivery): void {
+  #planDelivery(delivery: OpenDelivery): void {
     this.outbox.add(this.kind, delivery);
     this.#hold(delivery.objects);
   }
 
-  #sendAgain(delivery: OpenDelivery): void {
+  #planRetry(delivery: OpenDelivery): void {
     if (!this.outbox.isSendable(delivery)) return;
     this.#closeBatch();
     const isHeld = delivery.objects.some((object) => this.#isHeld(object));
-    if (!isHeld && this.outbox.hasRoom()) this.#start(delivery);
+    if (!isHeld && this.outbox.hasRoom()) this.#planDelivery(delivery);
   }
 
   #isDue(delivery: OpenDelivery): boolean {
@@ -147,10 +147,10 @@ export class Picker {
   }
 
   /** An event that has expired or was cancelled stays in the queue until a review ends it. */
-  #sendQueued(event: QueuedEvent): void {
+  #planQueued(event: QueuedEvent): void {
     const { backlog, cursor, world } = this.draft;
     const isWanted = event.expiresAt > world.now && !isCancelled(event, cursor);
-    if (isWanted && this.#send(event)) backlog.dequeue(event);
+    if (isWanted && this.#planEvent(event)) backlog.dequeue(event);
     else this.#hold([event.object]);
   }
 
@@ -168,7 +168,7 @@ export class Picker {
   #closeBatch(): void {
     const events = this.#batch?.events ?? [];
     this.#batch = null;
-    if (events.length > 0) this.#start(this.draft.backlog.newDelivery(events, true));
+    if (events.length > 0) this.#planDelivery(this.draft.backlog.newDelivery(events, true));
   }
 }
 

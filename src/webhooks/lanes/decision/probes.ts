@@ -20,8 +20,8 @@ export function planProbe(draft: Draft, outbox: Outbox, mode: ProbeMode, unread:
 function probeWithUntried(draft: Draft, outbox: Outbox, mode: ProbeMode, unread: Unread): boolean {
   const { backlog } = draft;
   const picker = new Picker(draft, outbox, mode);
-  picker.sendBacklog(backlog.inOrder(), backlog.queue, ({ failures }) => failures === 0);
-  picker.sendUnread(unread);
+  picker.planBacklog(backlog.inOrder(), backlog.queue, ({ failures }) => failures === 0);
+  picker.planUnread(unread);
   return outbox.sends.length > 0;
 }
 
@@ -30,7 +30,7 @@ function probeWithLeastFailed(draft: Draft, outbox: Outbox): boolean {
   const open = draft.backlog.inOrder();
   const counts = [...new Set(open.map(({ failures }) => failures))].sort((a, b) => a - b);
   for (const most of counts) {
-    new Picker(draft, outbox, "probe").sendBacklog(
+    new Picker(draft, outbox, "probe").planBacklog(
       open,
       draft.backlog.queue,
       ({ failures }) => failures <= most,

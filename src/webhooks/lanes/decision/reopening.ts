@@ -4,7 +4,7 @@ import { type Delivery, isToBeReopened } from "../../history/delivery.ts";
 import { judge } from "../../retry_policy.ts";
 import type { Webhook } from "../../webhook.ts";
 import type { LaneRecord } from "../state/lane_record.ts";
-import { UNTRIED, withFailure } from "../state/open_delivery.ts";
+import { UNTRIED, withOwnRetry } from "../state/open_delivery.ts";
 import { windowOf } from "../state/pacing.ts";
 import { type Draft, recordSuccess } from "./draft.ts";
 import { Picker } from "./ordering.ts";
@@ -27,7 +27,7 @@ export function planReopened(draft: Draft, outbox: Outbox, failed: Input["failed
   if (room > 0 && failed === null) draft.needsMoreInput = true;
   else if (room > 0) reopen(draft, failed!, room);
   const reopened = draft.backlog.reopened();
-  if (reopened.length > 0) new Picker(draft, outbox, "reopened").sendBacklog(reopened, []);
+  if (reopened.length > 0) new Picker(draft, outbox, "reopened").planBacklog(reopened, []);
 }
 
 /** Goes through a page of failed deliveries for the first command. An empty page ends that command. */
@@ -59,7 +59,6 @@ export function recordReopened(draft: Draft, send: Send, answered: Answered): vo
   const verdict = judge(webhook, answered.answer);
   if (verdict === "delivered") return recordSuccess(draft, delivery, attempt);
   if (send.revision < backoff.freshSince) return void backlog.saveOpen(delivery, attempt);
-  const failed = withFailure(delivery, webhook, answered.answer, world);
-  if (verdict === "unavailable") backlog.saveOpen(failed, attempt);
-  else backlog.saveEnded(failed, "failed", attempt);
+  if (verdict !== "unavailable") return backlog.saveEnded(delivery, "failed", attempt);
+  backlog.saveOpen(withOwnRetry(delivery, { webhook, answer: answered.answer, ...world }), attempt);
 }

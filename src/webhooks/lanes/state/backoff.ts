@@ -47,7 +47,7 @@ export const NO_BACKOFF: Backoff = {
 
 /**
  * - `strict`: one request at a time, and after a failure the next at `retryAt`.
- * - `parallel`: many at once. A failed delivery waits for its own retry time, and `retryAt` is unset.
+ * - `parallel`: many at once. A failed delivery waits for its own retry time instead.
  * - `probe`: an outage has ended the parallel requests, and one goes at each `retryAt`.
  * - `spare_probe`: one that tries a new event before `retryAt`.
  */
@@ -88,8 +88,8 @@ export function afterFailure(backoff: Backoff, failure: Failure): Backoff {
 
 /** The last step has no retry time, since it pauses the webhook. */
 function atStep(step: number, backoff: Backoff, failure: Failure): Backoff {
-  const { webhook, answer, now, random } = failure;
-  if (step >= MAX_FAILURES || !goesOneByOne(webhook, backoff)) return { ...backoff, step };
+  const { answer, now, random } = failure;
+  if (step >= MAX_FAILURES) return { ...backoff, step };
   const retryAt = now + retryDelay(step, answer, random(), now);
   return { ...backoff, step, retryAt, spareProbes: 0 };
 }
@@ -101,20 +101,20 @@ export function clearFailures({ freshSince, retriedNow }: Backoff): Backoff {
 
 /**
  * After the failure that gives a delivery up. The receiver is up and the event is out of the way, so
- * the next need not wait. But five in a row are an outage, in strict order too. `others` says which
- * deliveries are still open.
+ * the next need not wait. `others` says which deliveries are still open.
  */
 export function afterGivingUp(
   before: Backoff,
   failure: Failure,
   others: { any: boolean; earlier: boolean },
 ): Backoff {
-  const givenUp = before.givenUp + 1;
-  const backoff = { ...noteFailure(before, failure), givenUp };
-  if (isOutage(backoff)) return afterFailure({ ...before, givenUp }, failure);
-  if (others.earlier) return backoff;
-  const failingSince = others.any ? backoff.failingSince : null;
-  return { ...backoff, step: 0, retryAt: null, failingSince };
+  const backoff = { ...before, givenUp: before.givenUp + 1 };
+  // Five in a row are an outage, in strict order too, and then this is a failure like any other.
+  if (isOrBeginsOutage(backoff, failure)) return afterFailure(backoff, failure);
+  const noted = noteFailure(backoff, failure);
+  // The schedule belongs to the oldest open delivery.
+  if (others.earlier) return noted;
+  return { ...noted, step: 0, retryAt: null, failingSince: others.any ? noted.failingSince : null };
 }
 
 /** The step stands, or a dead receiver whose backlog keeps expiring would never be paused. */
@@ -164,6 +164,10 @@ function noteFailure(backoff: Backoff, { delivery: { id }, now }: Failure): Back
   return { ...backoff, failingSince, failing: [...others, [id, failuresOf(backoff, id) + 1]] };
 }
 
+function isOrBeginsOutage(backoff: Backoff, failure: Failure): boolean {
+  return isOutage(noteFailure(backoff, failure));
+}
+
 function failuresOf({ failing }: Backoff, id: DeliveryId): number {
   return failing.find(([other]) => other === id)?.[1] ?? 0;
 }
@@ -174,7 +178,9 @@ function afterParallelFailure(before: Backoff, failure: Failure): Backoff {
   if (isOutage(before)) return before;
   const backoff = noteFailure(before, failure);
   if (isOutage(backoff)) return atStep(1, backoff, failure);
-  return atStep(Math.max(backoff.step, failuresOf(backoff, failure.delivery.id)), backoff, failure);
+  const step = Math.max(backoff.step, failuresOf(backoff, failure.delivery.id));
+  // The order may have become strict since the request began.
+  return failure.webhook.order === "strict" ? atStep(step, backoff, failure) : { ...backoff, step };
 }
 
 /** A probe that had no new event to try earns spare ones, for new events that come meanwhile. */

@@ -2,7 +2,6 @@
 // rows of their own.
 import type { DeliveryId } from "../../../platform/ids.ts";
 import type { Lease } from "../../../platform/store/lease.ts";
-import type { Member } from "../../history/delivery.ts";
 import type { Period, Status, Webhook } from "../../webhook.ts";
 import { type Backoff, NO_BACKOFF } from "./backoff.ts";
 import { type Cursor, START } from "./cursor.ts";
@@ -43,7 +42,13 @@ export interface BacklogSummary {
   readonly missed: number;
   readonly missedAt: number | null;
   /** Single events on their first attempt. They get a row once there is an outcome to write. */
-  readonly unfiled: readonly [id: DeliveryId, createdAt: number, ...member: Member][];
+  readonly unfiled: readonly [
+    id: DeliveryId,
+    createdAt: number,
+    position: number,
+    sequence: number,
+    replayed?: true,
+  ][];
   /** Whether any open delivery or queued event lies in a row of its own. */
   readonly hasRows: boolean;
   /** Read it through `outstandingOf`. */

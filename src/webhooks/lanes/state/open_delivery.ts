@@ -1,11 +1,9 @@
 // What a lane has given a sequence number and not yet delivered: open deliveries and queued events.
-import type { Random } from "../../../platform/clock.ts";
 import type { EventId } from "../../../platform/ids.ts";
-import type { Answer } from "../../../platform/outbound/client.ts";
 import { type Delivery, type Member, membersOf } from "../../history/delivery.ts";
-import { isBeyondSchedule, judge, retryDelay } from "../../retry_policy.ts";
+import { isBeyondSchedule, retryDelay } from "../../retry_policy.ts";
 import type { Order, Webhook } from "../../webhook.ts";
-import { type Backoff, goesOneByOne } from "./backoff.ts";
+import { type Backoff, type Failure, goesOneByOne } from "./backoff.ts";
 
 /** A delivery that is in flight or waits for its next attempt. */
 export interface OpenDelivery extends Delivery {
@@ -24,10 +22,11 @@ export interface OpenDelivery extends Delivery {
   replayed: boolean;
   /** A batch that was refused too often. Its next review makes two of it. */
   mustSplit: boolean;
-  /** Its own failed attempts, and how many of them were refusals. */
-  failures: number;
+  /** Its refusals so far. With enough of them it is given up. */
   refusals: number;
-  /** Its own retry time, and the webhook's revision when that was set. See `retryTimeOf`. */
+  /** Its step on its own retry schedule. Strict order uses the webhook's schedule instead. */
+  failures: number;
+  /** The next time on its own schedule, and the webhook's revision when that was set. */
   retry: { at: number; revision: number } | null;
 }
 
@@ -64,17 +63,14 @@ export interface QueuedEvent extends EventFacts {
   replayed: boolean;
 }
 
-/** One more failure. Its own retry time is kept in any mode, since the mode may change. */
-export function withFailure(
+/** Moves a delivery that is not in strict order one step along its own retry schedule. */
+export function withOwnRetry(
   delivery: OpenDelivery,
-  webhook: Webhook,
-  answer: Answer,
-  { now, random }: { now: number; random: Random },
+  { webhook, answer, now, random }: Pick<Failure, "webhook" | "answer" | "now" | "random">,
 ): OpenDelivery {
   const failures = delivery.failures + 1;
-  const refusals = delivery.refusals + Number(judge(webhook, answer) === "refused");
   const at = now + retryDelay(failures, answer, random(), now);
-  return { ...delivery, failures, refusals, retry: { at, revision: webhook.revision } };
+  return { ...delivery, failures, retry: { at, revision: webhook.revision } };
 }
 
 /** When a failed delivery may go again: with the webhook while requests go one by one, or by itself. */

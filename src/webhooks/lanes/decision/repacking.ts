@@ -1,0 +1,78 @@
+// What becomes of a delivery that can no longer go as it is: its events are lost or withheld, the
+// webhook's batches have changed, or it is a batch that was refused too often.
+import type { Webhook } from "../../webhook.ts";
+import { contentsOf, type OpenDelivery, type QueuedEvent } from "../state/open_delivery.ts";
+import { Batch } from "./batch.ts";
+import { type Draft, endEarly } from "./draft.ts";
+
+export function canGoAsItIs(
+  webhook: Webhook,
+  delivery: OpenDelivery,
+  events: QueuedEvent[],
+): boolean {
+  return !delivery.mustSplit && stillFits(webhook, delivery, events);
+}
+
+/** Splits a delivery into what can still go, what no longer fits its request, and what is lost. */
+export function repack(draft: Draft, delivery: OpenDelivery, events: QueuedEvent[]): void {
+  const { backlog, webhook } = draft;
+  if (delivery.mustSplit && stillFits(webhook, delivery, events)) {
+    for (const half of halvesOf(events)) backlog.saveOpen(partOf(draft, delivery, half, true));
+    return;
+  }
+  const sendable = events.filter(({ obstacle }) => obstacle === null);
+  const fitting = startThatFits(webhook, delivery, sendable);
+  if (fitting.length > 0) backlog.saveOpen(partOf(draft, delivery, fitting, webhook.batchSize > 1));
+  for (const event of sendable.slice(fitting.length)) backlog.enqueue(event);
+  for (const [obstacle, lost] of Map.groupBy(events, ({ obstacle }) => obstacle)) {
+    if (obstacle === null) continue;
+    const part = partOf(draft, delivery, lost, lost.length > 1);
+    // When only part of a batch expires, the retry time stays. Otherwise each expiry would bring
+    // another attempt.
+    const isPartExpiry = sendable.length > 0 && obstacle === "expired";
+    if (part.id === delivery.id && !isPartExpiry) endEarly(draft, part, obstacle);
+    else backlog.saveEnded(part, obstacle);
+  }
+}
+
+function stillFits(webhook: Webhook, delivery: OpenDelivery, events: QueuedEvent[]): boolean {
+  return events.every(({ obstacle }) => obstacle === null) &&
+    (webhook.batchSize > 1) === Boolean(delivery.members) &&
+    startThatFits(webhook, delivery, events).length === events.length;
+}
+
+/** As many of a delivery's events, from the first on, as one request may now carry. */
+function startThatFits(
+  webhook: Webhook,
+  { order }: OpenDelivery,
+  events: QueuedEvent[],
+): QueuedEvent[] {
+  const batch = new Batch(webhook);
+  for (const event of events) {
+    // After a change of order, an event that the batch left out may have to go before this one.
+    const leavesGap = event.sequence > (batch.events.at(-1)?.sequence ?? Infinity) + 1;
+    if ((leavesGap && order !== webhook.order) || !batch.add(event)) break;
+  }
+  return batch.events;
+}
+
+/** A delivery of some of another's events. The id and the attempts stay with the first event. */
+function partOf(
+  { backlog, webhook }: Draft,
+  whole: OpenDelivery,
+  events: QueuedEvent[],
+  isBatch: boolean,
+): OpenDelivery {
+  if (events[0]!.sequence !== whole.sequence) {
+    const { failures, refusals, retry } = whole;
+    return { ...backlog.newDelivery(events, isBatch), failures, refusals, retry };
+  }
+  const { eventId, eventType } = whole;
+  const part = { ...whole, ...contentsOf(events, isBatch, webhook), mustSplit: false };
+  return part.eventId === null ? { ...part, eventId, eventType } : part;
+}
+
+function halvesOf(events: QueuedEvent[]): QueuedEvent[][] {
+  const middle = Math.ceil(events.length / 2);
+  return [events.slice(0, middle), events.slice(middle)];
+}
