@@ -135,6 +135,8 @@ const jumpAndReturn: Action = async (stage) => {
   if (setup.nodes > 1) return;
   if (dice.chance(0.3)) return jump(stage, -dice.below(MINUTE));
   const by = dice.pick([2 * HOUR, 5 * DAY, 40 * DAY]);
+  // This log cannot restamp events that lie ahead at the return, so a step back must be over first.
+  await stage.pass(Math.max(0, stage.events.at(-1)!.expiresAt - RETENTION - stage.clock.now()));
   jump(stage, by);
   await stage.pass(dice.below(5 * MINUTE));
   await comeBack(stage, by, dice.pick([0, SECOND]));

@@ -136,7 +136,8 @@ export class ClockWatch {
     const by = expected - now;
     // Any other step back may itself be the mistake, and must not make stored records look old.
     if (by > 0 && record.jump !== null && by <= record.jump.lead + LARGEST_STEP) {
-      record.setBack = { at: now, by };
+      // It may come back to a little before the jump, and what it stamped then was right.
+      record.setBack = { at: Math.max(now, record.jump.to - record.jump.lead), by };
       record.highest = now;
     } else if (by > 0) record.fall ??= { from, moved: 0 };
     if (record.fall) {

@@ -76,6 +76,18 @@ for (const [way, step] of Object.entries(WAYS)) {
     assert.deepEqual([await app.keys("chunk"), await app.keys("delivery")], [[], []]);
   });
 
+  Deno.test(`a return ${way} to a little before the jump moves no earlier delivery`, async () => {
+    await using scene = await busyScene();
+    const { app, api, path } = scene;
+    await app.service.purgeTick();
+    const before = await api.ok("GET", `${path}/deliveries`);
+    await step(app, YEAR);
+    await pass(app, SECOND);
+    await step(app, -YEAR - MINUTE);
+    await pass(app, SECOND);
+    assert.deepEqual(await api.ok("GET", `${path}/deliveries`), before);
+  });
+
   Deno.test(`a jump ${way} is believed once it has held for an hour`, async () => {
     await using scene = await busyScene();
     const { app, api } = scene;

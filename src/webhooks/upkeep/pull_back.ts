@@ -18,18 +18,19 @@ type Parts = Pick<Platform, "store" | "clock" | "sealer"> & { registry: Registry
 type Row = DeliveryRecord & Partial<Pick<OpenDelivery, "retry">>;
 
 /** Corrects the retries, leases and records that a clock which has come back set in the future. */
-export async function pullBackWebhooks(parts: Parts, { by }: SetBack): Promise<void> {
+export async function pullBackWebhooks(parts: Parts, setBack: SetBack): Promise<void> {
   const { store, clock, registry } = parts;
+  const { by } = setBack;
   for await (const each of registry.everywhere()) {
     const ref = refOf(each.webhook);
-    await pullBackRows(parts, ref, by);
+    await pullBackRows(parts, ref, setBack);
     // The record comes last, because a change to it is what makes the lane read its rows again.
     await store.transact(async (transaction) => {
       const rows = await readRows(store, ref);
       if (rows === null) return;
       const { webhook, record } = rows;
       transaction.check(webhook).check(record);
-      transaction.set(record.key, toStored(pulledRecord(record.value, clock.now(), by)));
+      transaction.set(record.key, toStored(pulledRecord(record.value, clock.now(), setBack)));
       revise(
         transaction,
         found(webhook.value, record.value),
@@ -40,9 +41,13 @@ export async function pullBackWebhooks(parts: Parts, { by }: SetBack): Promise<v
   }
 }
 
-async function pullBackRows({ store, clock }: Parts, ref: WebhookRef, by: number): Promise<void> {
+async function pullBackRows(
+  { store, clock }: Parts,
+  ref: WebhookRef,
+  setBack: SetBack,
+): Promise<void> {
   for await (const { value, ...row } of store.scan<Row>(deliveriesPrefix(ref))) {
-    const pulled = pulledDelivery(value, clock.now(), by);
+    const pulled = pulledDelivery(value, clock.now(), setBack);
     if (pulled === value) continue;
     const transaction = new Transaction().check(row);
     saveRecord(transaction, ref, value, pulled);
@@ -69,16 +74,18 @@ function pulledWebhook({ clock, sealer }: Parts, webhook: Webhook, by: number): 
   };
 }
 
-function pulledRecord(record: LaneRecord, now: number, by: number): LaneRecord {
+function pulledRecord(record: LaneRecord, now: number, { at, by }: SetBack): LaneRecord {
   const { backlog, backoff, pacing, wake } = record;
-  const shift = pacing.lastSentAt > now ? by : 0;
+  const shift = pacing.lastSentAt > Math.max(at, now) ? by : 0;
   const { retryAt, failingSince } = backoff;
   const { nextAttemptAt, lease } = wake;
   return {
     ...record,
     backlog: {
       ...backlog,
-      unfiled: backlog.unfiled.map(([id, at, ...rest]) => [id, Math.min(at, now), ...rest]),
+      unfiled: backlog.unfiled.map((
+        [id, created, ...rest],
+      ) => [id, Math.min(created, now), ...rest]),
     },
     pacing: { ...pacing, lastSentAt: Math.min(pacing.lastSentAt, now) },
     backoff: {
@@ -94,15 +101,21 @@ function pulledRecord(record: LaneRecord, now: number, by: number): LaneRecord {
   };
 }
 
-function pulledDelivery(delivery: Row, now: number, by: number): Row {
-  const { createdAt, attempts, expiresAt, retry } = delivery;
-  if (createdAt <= now && attempts.every(({ at }) => at <= now)) return delivery;
-  const pulled = (time: number): number => time > now ? Math.min(time - by, now) : time;
+function pulledDelivery(delivery: Row, now: number, setBack: SetBack): Row {
+  const { createdAt, attempts, retry } = delivery;
+  const isWrong = (time: number): boolean => time > Math.max(setBack.at, now);
+  const pulled = (time: number): number => isWrong(time) ? Math.min(time - setBack.by, now) : time;
+  // The log gives the present time to every event that lies ahead, however little.
+  const expiresAt = Math.min(delivery.expiresAt, now + RETENTION);
+  if (![createdAt, ...attempts.map(({ at }) => at)].some(isWrong)) {
+    const isAhead = createdAt > now && expiresAt < delivery.expiresAt;
+    return isAhead ? { ...delivery, expiresAt } : delivery;
+  }
   return {
     ...delivery,
     createdAt: pulled(createdAt),
     attempts: attempts.map((attempt) => ({ ...attempt, at: pulled(attempt.at) })),
-    expiresAt: Math.min(expiresAt, now + RETENTION),
-    ...retry && { retry: { ...retry, at: retry.at - by } },
+    expiresAt,
+    ...retry && { retry: { ...retry, at: retry.at - setBack.by } },
   };
 }
