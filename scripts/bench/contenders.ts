@@ -38,7 +38,7 @@ export interface Setup {
 export type Start = (setup: Setup) => Promise<Running>;
 
 /** As the binary, the image and `deno task start` have them. */
-const V8_FLAGS = "--heap-growing-percent=100";
+const V8_FLAGS = "--heap-growing-percent=60";
 
 /** Default settings, apart from being allowed to deliver to this machine. */
 export function startPostern(options: ServerOptions = {}): Promise<ServerProcess> {
