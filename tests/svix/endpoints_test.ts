@@ -147,6 +147,52 @@ Deno.test("a disabled endpoint misses what is sent meanwhile, and keeps what it 
   assert.ok(numbers().includes(0));
 });
 
+/** It has got 1, is still owed 2, 3 and 4, and has missed 5. */
+async function enabledAgain() {
+  const scene = await startScene({ throttleRate: 1 });
+  await scene.send(1, 2, 3, 4);
+  await scene.svix.ok("PATCH", MAIN, { disabled: true });
+  await scene.send(5);
+  await scene.svix.ok("PATCH", MAIN, { disabled: false });
+  await scene.app.settle();
+  return scene;
+}
+
+Deno.test("what an endpoint was owed is no replay, and outlasts a cancelled one", async () => {
+  await using scene = await enabledAgain();
+  const { app, own, send, numbers } = scene;
+  const before = await own.ok("GET", "/v1/webhooks/main");
+  const replaying = await own.ok("POST", "/v1/webhooks/main/replay", { since: isoTime(0) });
+  await own.ok("DELETE", "/v1/webhooks/main/replay");
+  await send(6);
+  for (const _ of Array(6)) await app.advance(SECOND);
+  assert.deepEqual(numbers(), [1, 2, 3, 4, 6]);
+  assert.partialDeepStrictEqual(before, { replay: null, events_waiting: 3 });
+  assert.partialDeepStrictEqual(replaying, {
+    replay_events: 2,
+    replay: { done: 0, total: 2 },
+    events_waiting: 5,
+  });
+});
+
+Deno.test("a replay over what an endpoint was owed sends each event once, in order", async () => {
+  await using scene = await enabledAgain();
+  await scene.own.ok("POST", "/v1/webhooks/main/replay", { since: isoTime(0) });
+  for (const _ of Array(7)) await scene.app.advance(SECOND);
+  assert.deepEqual(scene.numbers(), [1, 1, 2, 3, 4, 5]);
+});
+
+Deno.test("what an endpoint was owed counts as missed when it expires", async () => {
+  await using scene = await enabledAgain();
+  const { app, own } = scene;
+  await own.ok("PATCH", "/v1/webhooks/main", { status: "paused" });
+  await app.advance(31 * DAY);
+  assert.equal((await own.ok("GET", "/v1/webhooks/main")).missed_events, 3);
+  await own.ok("POST", "/v1/webhooks/main/resume");
+  await app.settle();
+  assert.equal((await own.ok("GET", "/v1/webhooks/main")).missed_events, 3);
+});
+
 Deno.test("headers, an example, and a rotation with both secrets signing", async () => {
   await using scene = await startScene({ secret: KEY });
   const { svix, receiver } = scene;

@@ -12,6 +12,7 @@ import type { ReplayCount, ReplayInput, ReplayView } from "./schemas.ts";
 import { viewWithWaiting } from "../managing/views.ts";
 import type { Span } from "../webhook.ts";
 import { assertRoom } from "./waiting_commands.ts";
+import { partsToReplay } from "../lanes/state/cursor.ts";
 
 /**
  * A replay has a webhook go over part of the log again. It is a command in the webhook's record,
@@ -70,7 +71,10 @@ export class Replays {
       ? lane.cursor
       : await eventLog.placeBeforeTime(actor.orgId, until);
     const span = { after: start.position, through: Math.min(end.position, lane.cursor.position) };
-    const { count } = await countSelected(this.parts, webhook, span);
-    return { webhookId: webhook.id, span, events: count };
+    let events = 0;
+    for (const part of partsToReplay(lane.cursor, span)) {
+      events += (await countSelected(this.parts, webhook, part)).count;
+    }
+    return { webhookId: webhook.id, span, events };
   }
 }

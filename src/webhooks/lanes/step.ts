@@ -55,7 +55,8 @@ export async function takeStep(parts: LaneParts, lane: SteppingLane): Promise<De
   const world = { now: clock.now(), steadyNow, random, newId, holder, alone };
   const decision = decide(state, atOrgRate(webhook, org), input, world);
 
-  if (!await inFlight.allowance.takeIf(decision.sends, () => cache.commit(decision))) return null;
+  const commit = (): Promise<boolean> => cache.commit(decision);
+  if (!await inFlight.allowance.takeIf(decision.sends, commit)) return null;
 
   inFlight.remove(decision.settled);
   const context = { org, rows: cache.known!.rows, selection, reader };

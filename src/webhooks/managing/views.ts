@@ -2,13 +2,13 @@ import { expiresAt, type Place, storedAt } from "../../events/event.ts";
 import type { EventLog } from "../../events/log/event_log.ts";
 import { isoTime, isoTimeOrNull } from "../../platform/clock.ts";
 import { countSelected, countWaiting } from "./counting.ts";
-import { lengthOf } from "../lanes/state/cursor.ts";
+import { countExpiredUnread, lengthOf, replaysIn, type UnreadSpan } from "../lanes/state/cursor.ts";
 import { outstandingOf, statusOf } from "../lanes/state/lane_record.ts";
 import { isOutage } from "../lanes/state/backoff.ts";
 import type { WebhookParts } from "./parts.ts";
 import type { WebhookWithLane } from "./registry.ts";
 import type { WebhookOutline, WebhookView } from "./schemas.ts";
-import { openEndpoint, type Span } from "../webhook.ts";
+import { openEndpoint } from "../webhook.ts";
 
 /** As the API shows a webhook. */
 export async function viewWithWaiting(
@@ -57,7 +57,7 @@ export type CountingParts = Parts & Pick<WebhookParts, "store" | "catalog">;
 
 /** What a lane has yet to read: the spans of its replays, and the log from `reached` to `head`. */
 interface Unread {
-  spans: Span[];
+  spans: UnreadSpan[];
   reached: number;
   head: Place;
   /** Positions that expired before the lane reached them, and that it has not yet counted. */
@@ -72,10 +72,10 @@ async function unreadOf(
 ): Promise<Unread> {
   const [head, gone] = await Promise.all([eventLog.head(orgId), eventLog.goneThrough(orgId)]);
   // A stopped lane does not read the log, so what has expired meanwhile is counted here.
-  const lost = Math.max(0, gone.position - lane.cursor.position);
+  const lost = countExpiredUnread(lane.cursor, gone.position);
   const spans = (lane.cursor.replay?.spans ?? []).filter(({ through }) => through > gone.position)
-    .map(({ after, through }) => ({ after: Math.max(after, gone.position), through }));
-  return { spans, reached: lane.cursor.position + lost, head, lost, gone };
+    .map((span) => ({ ...span, after: Math.max(span.after, gone.position) }));
+  return { spans, reached: Math.max(lane.cursor.position, gone.position), head, lost, gone };
 }
 
 async function outlineOf(
@@ -84,7 +84,7 @@ async function outlineOf(
   { spans, reached, head, lost, gone }: Unread,
 ): Promise<WebhookOutline> {
   const { id, orgId, access } = webhook;
-  const toReplay = lengthOf(spans);
+  const toReplay = lengthOf(replaysIn(spans));
   const { count: numbered, oldestPosition, replayed } = outstandingOf(lane);
   const first = Math.min(oldestPosition, (spans[0]?.after ?? reached) + 1);
   const oldest = first <= head.position ? await eventLog.entry(orgId, first) : null;
@@ -129,7 +129,7 @@ async function outlineOf(
         total: lane.cursor.replay.total,
       }
       : null,
-    events_behind: Math.max(0, head.position - reached) + toReplay + numbered,
+    events_behind: Math.max(0, head.position - reached) + lengthOf(spans) + numbered,
     oldest_waiting_at: oldest && isoTime(storedAt(oldest)),
     missed_events: lane.backlog.missed + lost,
     last_missed_at: isoTimeOrNull(lost > 0 ? expiresAt(gone) : lane.backlog.missedAt),

@@ -101,10 +101,10 @@ export class Backlog {
   }
 
   /**
-   * A request's delivery, with that attempt counted. Null if the attempt is on disk already, or if
+   * A request's delivery as it is to be saved if it stays open. Null if the attempt is on disk already, or if
    * another node has meanwhile ended, tried or split the delivery.
    */
-  attemptedBy({ delivery: sent, members }: Send): OpenDelivery | null {
+  withAttemptCounted({ delivery: sent, members }: Send): OpenDelivery | null {
     const open = this.#open.get(sent.id);
     if (open?.attemptCount !== sent.attemptCount) return null;
     if (membersOf(open).length !== members.length) return null;
@@ -117,6 +117,12 @@ export class Backlog {
     this.writes.addChange({ delivery: filed, wasFiled: delivery.filed, ...attempt && { attempt } });
     this.holdInMemory(filed);
     return filed;
+  }
+
+  /** It is then reviewed against its events before it is sent again. */
+  markForReview(id: DeliveryId): void {
+    const open = this.#open.get(id);
+    if (open) this.holdInMemory({ ...open, checked: null });
   }
 
   /** For what a restart can work out again. */

@@ -2,7 +2,7 @@
 // rule gives all three orders: an event waits while an earlier one holds its object. Strict order
 // treats all events as one object, and `none` as having no object.
 import type { Mode } from "../state/backoff.ts";
-import { afterReading, isCancelled, readsReplay } from "../state/cursor.ts";
+import { afterReading, expiredIn, isCancelled, nextSpan, readsReplay } from "../state/cursor.ts";
 import {
   type EventFacts,
   type OpenDelivery,
@@ -17,7 +17,10 @@ import type { Unread } from "./protocol.ts";
 /** With this many events waiting behind failures, a lane reads no further in the log. */
 const MAX_WAITING = 10_000;
 
-/** Goes through a lane's events once, oldest first: `planBacklog`, and then `planUnread`. */
+/**
+ * Goes through a lane's events once, oldest first: `planBacklog`, and then `planUnread`. In strict
+ * order the first request holds all that follows, so the pass ends there.
+ */
 export class Picker {
   /** The objects that have an earlier event undelivered. */
   readonly #held = new Set<number>();
@@ -59,9 +62,9 @@ export class Picker {
     const { backlog, cursor, inFlight, world } = draft;
     const replayed = readsReplay(cursor);
     // Events that expired unread are missed. Those of a replay are not, since they had their turn.
-    if (!replayed && unread.after > cursor.position) {
-      backlog.countMissed(unread.after - cursor.position);
-    }
+    const span = nextSpan(cursor);
+    const missed = replayed ? 0 : expiredIn(span, unread.after);
+    if (missed > 0) backlog.countMissed(missed);
     this.#roomToWait = MAX_WAITING - backlog.countWaiting(inFlight);
 
     let { sequence } = cursor;
@@ -79,7 +82,8 @@ export class Picker {
     draft.cursor = afterReading(cursor, reached, sequence);
 
     const tookAll = reached === unread.after + unread.events.length;
-    if (tookAll && (unread.hasMore || replayed) && this.#hasRoom()) draft.needsMoreInput = true;
+    const goesOn = unread.hasMore || span.through !== Infinity;
+    if (tookAll && goesOn && this.#hasRoom()) draft.needsMoreInput = true;
   }
 
   /** False if the event must stay in the log. */

@@ -39,9 +39,7 @@ function recordOutcome(draft: Draft, send: Send, outcome: Outcome): void {
   if (outcome.kind === "own_trouble") {
     draft.pacing = restAfterOwnTrouble(draft.pacing, world.now);
   } else if (outcome.kind === "unsent") {
-    // Without `checked`, it is reviewed before it is sent again.
-    const open = backlog.open.get(send.delivery.id);
-    if (open) backlog.holdInMemory({ ...open, checked: null });
+    backlog.markForReview(send.delivery.id);
   } else {
     draft.pacing = noteSent(draft.pacing, Math.min(outcome.attempt.at, world.now));
     if (outcome.answer.status === 429) {
@@ -55,7 +53,7 @@ function recordOutcome(draft: Draft, send: Send, outcome: Outcome): void {
 
 function recordAnswer(draft: Draft, send: Send, mode: Mode, { answer, attempt }: Answered): void {
   const { backlog, webhook, world } = draft;
-  const delivery = backlog.attemptedBy(send);
+  const delivery = backlog.withAttemptCounted(send);
   if (delivery === null) return;
   const verdict = judge(webhook, answer);
   if (verdict === "delivered") return recordSuccess(draft, delivery, attempt);

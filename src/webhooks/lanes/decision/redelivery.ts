@@ -62,7 +62,7 @@ export function recordRedelivery(draft: Draft, send: Send, answered: Answered): 
   const attempt = { ...answered.attempt, redelivery: true as const };
   const isDelivered = judge(webhook, answered.answer) === "delivered";
   if (isOpen(send.delivery)) {
-    const open = backlog.attemptedBy(send);
+    const open = backlog.withAttemptCounted(send);
     if (open && isDelivered) recordSuccess(draft, open, attempt);
     else if (open) backlog.saveOpen(open, attempt);
     return;

@@ -53,7 +53,7 @@ function reopen(draft: Draft, page: Delivery[], room: number): void {
 /** A reopened delivery is retried while the receiver is unavailable, and given up at a refusal. */
 export function recordReopened(draft: Draft, send: Send, answered: Answered): void {
   const { backlog, backoff, webhook, world } = draft;
-  const delivery = backlog.attemptedBy(send);
+  const delivery = backlog.withAttemptCounted(send);
   if (delivery === null) return;
   const attempt = { ...answered.attempt, redelivery: true as const };
   const verdict = judge(webhook, answered.answer);

@@ -8,21 +8,24 @@ export interface Cursor {
   readonly position: number;
   /** The last sequence number that was given out. */
   readonly sequence: number;
-  /** What is left to read of the replays, in the log's order, and how long they were in all. */
-  readonly replay: { spans: readonly Span[]; total: number } | null;
+  /** What is left to read behind `position`, in the log's order, and the replays' whole length. */
+  readonly replay: { spans: readonly UnreadSpan[]; total: number } | null;
   /** Replayed events up to this sequence number that are still queued are not to be sent. */
   readonly cancelledThrough: number;
 }
 
+/** An owed span is no replay: `passOver` has moved the cursor past events that were never read. */
+export type UnreadSpan = Span & { owed?: true };
+
 export const START: Cursor = { position: 0, sequence: 0, replay: null, cancelledThrough: 0 };
 
-/** The part of the log to read next: the first span of a replay, or else all that is new. */
+/** The part of the log to read next: the first span behind `position`, or else all that is new. */
 export function nextSpan({ replay, position }: Cursor): Span {
   return replay?.spans[0] ?? { after: position, through: Infinity };
 }
 
 export function readsReplay({ replay }: Cursor): boolean {
-  return replay !== null && replay.spans.length > 0;
+  return replay?.spans[0] !== undefined && !replay.spans[0].owed;
 }
 
 /** The cursor once `nextSpan` has been read up to `reached`, and numbered up to `sequence`. */
@@ -33,25 +36,30 @@ export function afterReading(cursor: Cursor, reached: number, sequence: number):
   return { ...cursor, sequence, replay: { ...cursor.replay!, spans } };
 }
 
-/** What the lane has yet to reach needs no replay. */
-export function addReplay(cursor: Cursor, { after, through }: Span): Cursor {
-  const added = { after, through: Math.min(through, cursor.position) };
-  if (added.through <= added.after) return cursor;
-  const before = cursor.replay ?? { spans: [], total: 0 };
-  const spans = joinOverlaps([...before.spans, added]);
-  const total = before.total + lengthOf(spans) - lengthOf(before.spans);
-  return { ...cursor, replay: { spans, total } };
+/** What the lane has yet to reach, or still owes, goes out in its turn and needs no replay. */
+export function partsToReplay({ position, replay }: Cursor, { after, through }: Span): Span[] {
+  return outside({ after, through: Math.min(through, position) }, owedIn(replay?.spans ?? []));
+}
+
+export function addReplay(cursor: Cursor, span: Span): Cursor {
+  const added = partsToReplay(cursor, span);
+  if (added.length === 0) return cursor;
+  const { spans: before = [], total = 0 } = cursor.replay ?? {};
+  const spans = [...owedIn(before), ...joinOverlaps([...replaysIn(before), ...added])].sort(
+    byStart,
+  );
+  const growth = lengthOf(spans) - lengthOf(before);
+  return { ...cursor, replay: { spans, total: total + growth } };
 }
 
 /** A replay ends when it has been read to its end, and none of its events is left to deliver. */
 export function endReplayIfDone(cursor: Cursor, eventsLeft: number): Cursor {
-  return cursor.replay?.spans.length === 0 && eventsLeft === 0
-    ? { ...cursor, replay: null }
-    : cursor;
+  const isDone = cursor.replay && replaysIn(cursor.replay.spans).length === 0 && eventsLeft === 0;
+  return isDone ? withoutReplays(cursor) : cursor;
 }
 
 export function cancelReplay(cursor: Cursor): Cursor {
-  return { ...cursor, replay: null, cancelledThrough: cursor.sequence };
+  return { ...withoutReplays(cursor), cancelledThrough: cursor.sequence };
 }
 
 /** Whether a queued event belongs to a replay that has been cancelled. */
@@ -59,10 +67,31 @@ export function isCancelled({ replayed, sequence }: QueuedEvent, cursor: Cursor)
   return replayed && sequence <= cursor.cancelledThrough;
 }
 
-/** Jumps over a span. What the lane had yet to read before that span is read as a replay. */
+/** Jumps over a span. What the lane had yet to read before that span stays owed. */
 export function passOver(cursor: Cursor, { after, through }: Span): Cursor {
   const moved = { ...cursor, position: Math.max(cursor.position, through) };
-  return addReplay(moved, { after: cursor.position, through: after });
+  if (after <= cursor.position) return moved;
+  const { spans = [], total = 0 } = cursor.replay ?? {};
+  const owed: UnreadSpan = { after: cursor.position, through: after, owed: true };
+  return { ...moved, replay: { spans: [...spans, owed], total } };
+}
+
+export function replaysIn(spans: readonly UnreadSpan[]): Span[] {
+  return spans.filter(({ owed }) => !owed);
+}
+
+function owedIn(spans: readonly UnreadSpan[]): UnreadSpan[] {
+  return spans.filter(({ owed }) => owed);
+}
+
+/** How many events that were never read have expired, if the log is gone through a position. */
+export function countExpiredUnread({ position, replay }: Cursor, goneThrough: number): number {
+  const neverRead = [...owedIn(replay?.spans ?? []), { after: position, through: Infinity }];
+  return neverRead.reduce((count, span) => count + expiredIn(span, goneThrough), 0);
+}
+
+export function expiredIn({ after, through }: Span, goneThrough: number): number {
+  return Math.max(0, Math.min(through, goneThrough) - after);
 }
 
 /** How many positions of the log the spans cover. */
@@ -70,9 +99,26 @@ export function lengthOf(spans: readonly Span[]): number {
   return spans.reduce((length, { after, through }) => length + through - after, 0);
 }
 
+function withoutReplays(cursor: Cursor): Cursor {
+  const spans = owedIn(cursor.replay?.spans ?? []);
+  return { ...cursor, replay: spans.length > 0 ? { spans, total: 0 } : null };
+}
+
+/** The parts of a span that lie in none of `others`, which are in the log's order. */
+function outside({ after, through }: Span, others: Span[]): Span[] {
+  const starts = [after, ...others.map((other) => Math.max(after, other.through))];
+  const ends = [...others.map((other) => Math.min(through, other.after)), through];
+  return starts.map((start, index) => ({ after: start, through: ends[index]! }))
+    .filter((part) => part.through > part.after);
+}
+
+function byStart(a: Span, b: Span): number {
+  return a.after - b.after;
+}
+
 function joinOverlaps(spans: Span[]): Span[] {
   const joined: Span[] = [];
-  for (const span of spans.toSorted((a, b) => a.after - b.after)) {
+  for (const span of spans.toSorted(byStart)) {
     const last = joined.at(-1);
     if (last && span.after <= last.through) last.through = Math.max(last.through, span.through);
     else joined.push({ ...span });
