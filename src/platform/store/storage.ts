@@ -14,6 +14,7 @@ import {
   hasSelfExpiringRows,
   isDamage,
   isDiskFull,
+  mayBeDiskFull,
   removeUnfinishedCopy,
 } from "./database_file.ts";
 import type { Database } from "./database.ts";
@@ -206,6 +207,11 @@ function explain(error: unknown, settings: StorageSettings): Error {
     return new OperatorError(
       `The disk that holds ${settings.folder} is too full, and nothing is lost. A migration or ` +
         "a compaction needs room for a second copy of the database. Make room and try again.",
+    );
+  }
+  if (settings.kind === "embedded" && mayBeDiskFull(error)) {
+    return new OperatorError(
+      `Cannot open the store (${reason}). The disk that holds ${settings.folder} may be too full, or failing.`,
     );
   }
   if (settings.kind === "embedded" && isDamage(error)) {

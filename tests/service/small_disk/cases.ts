@@ -116,6 +116,16 @@ Deno.test("a first start that finds no room leaves no half-made database to the 
   assert.equal(database.prepare("PRAGMA table_list(kv)").get()!.wr, 0, "its table has no rowids");
 });
 
+Deno.test("a first start names the lack of room, wherever it runs out", async () => {
+  for (const free of [0, 8, 24, 40]) {
+    using disk = new SmallDisk(40);
+    disk.fill(free * KIB);
+    await using service = new ServiceProcess(disk.folder);
+    assert.equal(await service.exited, 1);
+    assert.match(service.output, /too full/, `with ${free} KiB: ${service.output}`);
+  }
+});
+
 Deno.test("a server whose log is on the full disk lives, and starts again", async () => {
   using disk = new SmallDisk(32);
   const log = join(disk.root, "log");
