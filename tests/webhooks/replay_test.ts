@@ -110,3 +110,26 @@ Deno.test("a replayed event that a stop cuts off is still part of the replay aft
   const { replay } = await scene.api.ok("GET", scene.path);
   assert.deepEqual(replay, { done: 0, total: 1 });
 });
+
+Deno.test("cancelling a replay skips no new event that waited beside replayed ones", async () => {
+  await using scene = await startBatchScene({ order: "object", batch_size: 5 }, 500);
+  await scene.store(created(1));
+  await scene.ask("replay", EVERYTHING);
+  const [fresh] = await scene.store(created(1));
+  const statuses = [200, 500];
+  scene.receiver.respond = () => statuses.shift() ?? 200;
+  await scene.app.advance(5 * SECOND);
+  await scene.api.ok("DELETE", `${scene.path}/replay`);
+  await scene.change({ batch_size: 1 });
+  assert.deepEqual(await scene.rows(), ["3 delivered", "2 delivered", "1 delivered"]);
+  assert.equal(scene.ids().at(-1), fresh);
+});
+
+Deno.test("two replays that wait behind a failure put no event into a batch twice", async () => {
+  await using scene = await startBatchScene({ order: "object", batch_size: 5 }, 500);
+  await scene.store(created(2));
+  for (const _ of [1, 2]) await scene.ask("replay", EVERYTHING);
+  scene.answer(200);
+  await scene.app.advance(5 * SECOND);
+  assert.deepEqual(scene.sent().slice(1), [[1, 2], [3, 4], [5, 6]]);
+});

@@ -52,7 +52,6 @@ export class Picker {
       this.#hold(delivery.objects);
     }
     while (next < queue.length) this.#planQueued(queue[next++]!);
-    // A batch is not topped up from the log: during a replay it could then hold an event twice.
     this.#closeBatch();
   }
 
@@ -161,7 +160,8 @@ export class Picker {
   // Batches
 
   #addToBatch(event: QueuedEvent): boolean {
-    if (this.#batch?.add(event)) return true;
+    const last = this.#batch?.events.at(-1);
+    if (last && mayFollow(last, event) && this.#batch!.add(event)) return true;
     this.#closeBatch();
     // The batch that has just gone may hold this event's object.
     if (this.#isHeld(event.object) || !this.#hasRoom()) return false;
@@ -174,6 +174,11 @@ export class Picker {
     this.#batch = null;
     if (events.length > 0) this.#planDelivery(this.draft.backlog.newDelivery(events, true));
   }
+}
+
+/** A batch is replayed or new as a whole, and its first event is its oldest. */
+function mayFollow(last: QueuedEvent, next: QueuedEvent): boolean {
+  return next.replayed === last.replayed && next.position > last.position;
 }
 
 /** An event that was erased before its first turn was owed, so a record says what became of it. */
