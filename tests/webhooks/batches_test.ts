@@ -69,6 +69,16 @@ Deno.test("a batch stays within 1 MiB, also when thin events become full ones", 
   assertRefused(reply, 409, "webhooks.not_redeliverable");
 });
 
+Deno.test("thin events that waited behind a failure stay within 1 MiB as full ones", async () => {
+  const webhook = { order: "object", batch_size: 10, payload: "thin" };
+  await using scene = await startBatchScene(webhook, 500);
+  for (let count = 0; count < 7; count++) await scene.store(created(1), "é".repeat(120 * KIB));
+  scene.answer(200);
+  await scene.change({ payload: "full" });
+  await scene.app.advance(5 * SECOND);
+  assert.deepEqual(scene.sent(), [[1], [1], [2, 3, 4, 5], [6, 7]]);
+});
+
 Deno.test("a narrowed batch gets a new id, and the list names each number that it lost", async () => {
   await using scene = await startBatchScene({ batch_size: 5 }, 500);
   await scene.store(["created", "deleted", "created", "deleted", "created"]);

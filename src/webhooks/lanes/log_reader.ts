@@ -4,12 +4,12 @@ import type { EventLog } from "../../events/log/event_log.ts";
 import { MIB } from "../../platform/bytes.ts";
 import type { OrgId } from "../../platform/ids.ts";
 import type { Member } from "../history/delivery.ts";
-import type { Item } from "../sending/message.ts";
+import { type Item, MAX_BODY_BYTES } from "../sending/message.ts";
 import { selects } from "../selection.ts";
 import type { Span } from "../webhook.ts";
 import type { Unread } from "./decision/protocol.ts";
 import type { EventFacts } from "./state/open_delivery.ts";
-import { factsOf, type SelectionContext } from "./event_facts.ts";
+import { bytesOf, factsOf, type SelectionContext } from "./event_facts.ts";
 
 const MIN_PAGE = 32;
 const MAX_PAGE = 500;
@@ -71,19 +71,22 @@ export class LogReader {
     return data === null ? { ...facts, obstacle: "damaged" } : facts;
   }
 
-  /** The events of a request. Null if any of them may no longer be sent. */
+  /** The events of a request. Null if any of them may no longer be sent, or they no longer fit. */
   async itemsToSend(
     { webhook, types }: SelectionContext,
     members: Member[],
   ): Promise<Item[] | null> {
     const { log } = this;
+    let bytes = 0;
     const items = await Promise.all(members.map(async ([position, sequence]) => {
       const event = this.#entries[position - (this.#entries[0]?.position ?? 0)] ??
         await log.entry(this.orgId, position);
       if (!event || event.damaged || log.isExpired(event) || !selects(webhook, event, types)) {
         return null;
       }
-      const data = event.erased ? null : await log.data(event);
+      // Queued events were measured when they joined the queue, perhaps as thin ones.
+      if (members.length > 1) bytes += bytesOf(event, webhook);
+      const data = event.erased || bytes > MAX_BODY_BYTES ? null : await log.data(event);
       return data === null ? null : { event, data, sequence };
     }));
     return items.every((item) => item !== null) ? items : null;
