@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { HOUR, isoTime, MINUTE } from "../../src/platform/clock.ts";
+import { HOUR, isoTime, MINUTE, SECOND } from "../../src/platform/clock.ts";
 import { assertRefused } from "../support/api.ts";
 import type { Received } from "../support/receiver.ts";
 import { eventsOf } from "./batch_scene.ts";
@@ -93,6 +93,39 @@ Deno.test("a delivery that is sent again outlasts an outage longer than the sche
   await app.advance(27 * HOUR);
   await app.settle();
   assert.deepEqual(await scene.outcomes(), ["1 delivered"]);
+});
+
+Deno.test("asking again reaches the failed deliveries that the first request has passed", async () => {
+  let status = 400;
+  await using scene = await startParallelScene({ skip_after: 1 }, () => status);
+  const { app, api, path } = scene;
+  await scene.about(upTo(4));
+  await app.settle();
+  await app.advance(MINUTE);
+  await api.ok("PATCH", path, { max_per_second: 1 });
+  await api.ok("POST", `${path}/redeliver-failed`);
+  await app.settle();
+  assert.deepEqual(scene.numbers(), [1, 2, 3, 4, 1]);
+  status = 200;
+  for (const _ of upTo(3)) await api.ok("POST", `${path}/redeliver-failed`);
+  for (const _ of upTo(6)) await app.advance(SECOND);
+  assert.deepEqual(scene.numbers().slice(5), [2, 3, 4, 1]);
+  assert.deepEqual(await scene.withStatus("failed"), []);
+});
+
+Deno.test("a successful test ends the wait of a delivery that is being sent again", async () => {
+  let status = 400;
+  await using scene = await startParallelScene({ skip_after: 1 }, () => status);
+  const { app, api, path } = scene;
+  await scene.about(["a"]);
+  await app.settle();
+  status = 503;
+  await api.ok("POST", `${path}/redeliver-failed`);
+  await app.settle();
+  status = 200;
+  await api.ok("POST", `${path}/test`);
+  await app.settle();
+  assert.deepEqual(scene.numbers(), [1, 1, 0, 1]);
 });
 
 const refuseBad = ({ text }: Received) => text.includes('"bad"') ? 400 : 200;

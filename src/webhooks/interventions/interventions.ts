@@ -103,8 +103,9 @@ export class Interventions {
     const asked = await registry.change(actor, counted.webhook.id, (current, transaction) => {
       const waiting = current.lane.commands.failedRedeliveries;
       const { lastDeliveryId } = current.lane.backlog;
+      // One that has begun will not come back to the deliveries that have since failed again.
       const isAsked = waiting.some((each) =>
-        each.through === lastDeliveryId && isDeepStrictEqual(each.period, period)
+        isDeepStrictEqual(each, { period, after: "", through: lastDeliveryId })
       );
       if (isAsked || isEmpty) return current;
       return once(actor, transaction, { name: "redelivery of failures" }, () => {

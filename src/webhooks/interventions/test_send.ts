@@ -5,7 +5,6 @@ import { invalidField } from "../../platform/errors.ts";
 import { ulidOf } from "../../platform/ids.ts";
 import type { DeliveryRecord } from "../history/delivery.ts";
 import { saveRecord } from "../history/delivery_store.ts";
-import { statusOf } from "../lanes/state/lane_record.ts";
 import type { WebhookParts } from "../managing/parts.ts";
 import { messageOf } from "../sending/message.ts";
 import { revise } from "../managing/registry.ts";
@@ -54,9 +53,10 @@ export async function sendTest(
     expiresAt: expiresAt(item.event),
   };
   await registry.change(actor, webhookId, (current, transaction) => {
-    const { webhook, lane } = current;
+    const { wake, backlog } = current.lane;
     saveRecord(transaction, [org.id, webhookId], null, delivery);
-    const waiting = lane.wake.nextAttemptAt !== null && statusOf(webhook, lane) === "active";
+    // The retries of reopened deliveries show only in their rows, and go in any status.
+    const waiting = wake.nextAttemptAt !== null || backlog.hasRows;
     if (waiting && isDelivered) revise(transaction, current, {}, { kind: "retry_now" });
   });
   return delivery;
