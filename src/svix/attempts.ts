@@ -200,7 +200,7 @@ export function attemptOperations(parts: SvixParts): Operation[] {
           : await outcomesOfEvent(parts, actor, params.msg_id);
         const rows = await Promise.all(
           outcomes
-            .filter(({ outcome }) => outcome !== "not_subscribed")
+            .filter(({ outcome, isMissed }) => outcome !== "not_subscribed" && !isMissed)
             .map(async (row) => ({ ...row, webhook: await outlineWebhook(parts, row.found) })),
         );
         const idOf = ({ webhook }: typeof rows[number]): string => webhook.id;

@@ -158,6 +158,11 @@ export type WebhookRef = [orgId: OrgId, webhookId: WebhookId];
 
 export const refOf = ({ orgId, id }: Webhook): WebhookRef => [orgId, id];
 
+/** Whether the event came while it is disabled by a caller that wants none until it is back. */
+export function missesEvent({ disabledAfter = Infinity }: Webhook, position: number): boolean {
+  return position > disabledAfter;
+}
+
 /** Lanes by when they next need a worker: for a retry, or because a lease runs out. */
 export const laneAgenda = new DueIndex<WebhookRef>("lane_due");
 

@@ -175,6 +175,21 @@ Deno.test("what an endpoint was owed is no replay, and outlasts a cancelled one"
   });
 });
 
+Deno.test("what an endpoint was owed is pending in its statistics", async () => {
+  await using scene = await enabledAgain();
+  assert.partialDeepStrictEqual(await scene.stats(), { success: 1, pending: 3 });
+});
+
+Deno.test("a message that a disabled endpoint misses is not promised to it", async () => {
+  await using scene = await startScene({ disabled: true });
+  const { svix } = scene;
+  await scene.send(1);
+  const { data: [{ id }] } = await svix.ok("GET", "/app/shop/msg");
+  const endpoints = `/app/shop/msg/${id}/endpoint`;
+  assertSvixError(await svix.post(`${endpoints}/main/resend`), 409);
+  assert.deepEqual((await svix.ok("GET", endpoints)).data, []);
+});
+
 Deno.test("a replay over what an endpoint was owed sends each event once, in order", async () => {
   await using scene = await enabledAgain();
   await scene.own.ok("POST", "/v1/webhooks/main/replay", { since: isoTime(0) });

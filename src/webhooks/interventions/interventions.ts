@@ -27,7 +27,7 @@ import { selects } from "../selection.ts";
 import { sendTest } from "./test_send.ts";
 import { viewWithWaiting } from "../managing/views.ts";
 import { viewDelivery } from "../tracing/delivery_view.ts";
-import type { Period, Webhook } from "../webhook.ts";
+import { missesEvent, type Period, type Webhook } from "../webhook.ts";
 import { awaitsRedelivery, redeliveryAfter, shownDelivery } from "../tracing/deliveries.ts";
 import { assertRoom } from "./waiting_commands.ts";
 
@@ -78,6 +78,10 @@ export class Interventions {
     }
     const { webhook } = current;
     const outcome = await outcomeAt(this.parts, current, event);
+    if (outcome === "waiting" && missesEvent(webhook, event.position)) {
+      const message = "This event came while the endpoint was disabled. Enable it, then resend.";
+      throw new ApiError(409, "webhooks.not_redeliverable", message);
+    }
     if (outcome === "waiting") return;
     if (outcome !== "not_subscribed") {
       return void await this.redeliver(actor, webhook.id, outcome.id);

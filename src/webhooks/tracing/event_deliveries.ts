@@ -13,11 +13,13 @@ import type { WebhookParts } from "../managing/parts.ts";
 import type { WebhookWithLane } from "../managing/registry.ts";
 import type { EventDeliveryView } from "./schemas.ts";
 import { selects } from "../selection.ts";
-import { refOf } from "../webhook.ts";
+import { missesEvent, refOf } from "../webhook.ts";
 
 export interface EventOutcome {
   found: WebhookWithLane;
   outcome: DeliveryRecord | "waiting" | "withheld" | "not_subscribed";
+  /** It is passed over if the caller that disabled the webhook enables it. A resume sends it. */
+  isMissed?: boolean;
 }
 
 /** A row for each webhook that the actor may see, oldest webhook first. */
@@ -43,7 +45,9 @@ export async function outcomesOfEvent(
   const event = await findEvent(parts, actor, eventId);
   return Promise.all(webhooks.map(async (found) => {
     const outcome = await outcomeAt(parts, found, event);
-    return { found, outcome: outcome === "waiting" && event.erased ? "withheld" : outcome };
+    if (outcome !== "waiting") return { found, outcome };
+    const isMissed = missesEvent(found.webhook, event.position);
+    return { found, outcome: event.erased ? "withheld" : outcome, isMissed };
   }));
 }
 

@@ -56,10 +56,12 @@ async function countWaitingIn(
     period.until === null ? eventLog.head(orgId) : eventLog.placeBeforeTime(orgId, period.until),
     lane.backlog.hasRows ? readQueue(store, refOf(webhook)) : [],
   ]);
-  const after = Math.max(start.position, lane.cursor.position);
-  const through = Math.min(end.position, disabledAfter);
-  const unread = through > after
-    ? (await countSelected(parts, webhook, { after, through })).count
-    : 0;
-  return unread + queue.filter((event) => wasStoredIn(period, event)).length;
+  const { position, replay } = lane.cursor;
+  let count = queue.filter((event) => wasStoredIn(period, event)).length;
+  for (const span of [...replay?.spans ?? [], { after: position, through: disabledAfter }]) {
+    const after = Math.max(start.position, span.after);
+    const through = Math.min(end.position, span.through);
+    if (through > after) count += (await countSelected(parts, webhook, { after, through })).count;
+  }
+  return count;
 }
