@@ -36,3 +36,14 @@ Deno.test("whatever is replayed or cancelled, each event that is owed is read on
   });
   fc.assert(property, { seed: 1, numRuns: 500 });
 });
+
+Deno.test("a stuck endpoint that is disabled and enabled again and again keeps a small cursor", () => {
+  let [missing, idle] = [START, START];
+  for (let after = 1; after < 5000; after += 2) {
+    missing = passOver(missing, { after, through: after + 1 });
+    idle = passOver(idle, { after, through: after });
+  }
+  assert.equal(missing.replay!.spans.length, 100);
+  assert.equal(missing.position, 200, "it will send the rest, rather than lose any");
+  assert.deepEqual(idle, START);
+});

@@ -30,6 +30,7 @@ import { viewDelivery } from "../tracing/delivery_view.ts";
 import { missesEvent, type Period, type Webhook } from "../webhook.ts";
 import { awaitsRedelivery, redeliveryAfter, shownDelivery } from "../tracing/deliveries.ts";
 import { assertRoom } from "./waiting_commands.ts";
+import { replaysIn } from "../lanes/state/cursor.ts";
 
 /** How an owner steps in for deliveries: test, redeliver and skip. All but a test are commands to the lane. */
 export class Interventions {
@@ -92,7 +93,7 @@ export class Interventions {
     }
     const span = { after: event.position - 1, through: event.position };
     await registry.change(actor, webhook.id, (current, transaction) => {
-      assertRoom(current.lane.cursor.replay?.spans ?? [], "replays");
+      assertRoom(replaysIn(current.lane.cursor.replay?.spans ?? []), "replays");
       revise(transaction, current, {}, { kind: "replay", span });
     });
   }

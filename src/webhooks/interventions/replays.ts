@@ -12,7 +12,7 @@ import type { ReplayCount, ReplayInput, ReplayView } from "./schemas.ts";
 import { viewWithWaiting } from "../managing/views.ts";
 import type { Span } from "../webhook.ts";
 import { assertRoom } from "./waiting_commands.ts";
-import { partsToReplay } from "../lanes/state/cursor.ts";
+import { partsToReplay, replaysIn } from "../lanes/state/cursor.ts";
 
 /**
  * A replay has a webhook go over part of the log again. It is a command in the webhook's record,
@@ -30,7 +30,7 @@ export class Replays {
       (current, transaction) =>
         once(actor, transaction, { name: "replay" }, () => {
           if (events === 0) return current;
-          assertRoom(current.lane.cursor.replay?.spans ?? [], "replays");
+          assertRoom(replaysIn(current.lane.cursor.replay?.spans ?? []), "replays");
           audit(this.parts, transaction, actor, {
             action: "webhook.replayed",
             ...aboutWebhook(current.webhook),

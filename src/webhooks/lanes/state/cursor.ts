@@ -3,6 +3,9 @@
 import type { Span } from "../../webhook.ts";
 import type { QueuedEvent } from "./open_delivery.ts";
 
+/** Keeps the lane's record small. Past it, a lane sends the events that it was to pass over. */
+const MAX_OWED_SPANS = 100;
+
 export interface Cursor {
   /** The last event that was passed over or given a number. It never goes back. */
   readonly position: number;
@@ -69,9 +72,10 @@ export function isCancelled({ replayed, sequence }: QueuedEvent, cursor: Cursor)
 
 /** Jumps over a span. What the lane had yet to read before that span stays owed. */
 export function passOver(cursor: Cursor, { after, through }: Span): Cursor {
+  const { spans = [], total = 0 } = cursor.replay ?? {};
+  if (through <= after || owedIn(spans).length >= MAX_OWED_SPANS) return cursor;
   const moved = { ...cursor, position: Math.max(cursor.position, through) };
   if (after <= cursor.position) return moved;
-  const { spans = [], total = 0 } = cursor.replay ?? {};
   const owed: UnreadSpan = { after: cursor.position, through: after, owed: true };
   return { ...moved, replay: { spans: [...spans, owed], total } };
 }
