@@ -19,15 +19,20 @@ export function announce(root) {
   root.dispatchEvent(new Event("drawn", { bubbles: true }));
 }
 
-/** Fetches a page without using up a message that waits for another. */
+/**
+ * Fetches a page without using up a message that waits for another. Null means that the server has
+ * nothing newer than what the address says is shown.
+ */
 export async function fetchPage(url) {
   const response = await request(url, { headers: { "x-refresh": "1" } });
   if (!response.ok) throw new Error(`${url} answered ${response.status}`);
-  return parse(await response.text());
+  return response.status === 204 ? null : parse(await response.text());
 }
 
 export async function fetchPart(url, id) {
-  const part = (await fetchPage(url)).getElementById(id);
+  const page = await fetchPage(url);
+  if (!page) return null;
+  const part = page.getElementById(id);
   if (!part) throw new Error(`${url} did not have #${id}`);
   return part;
 }

@@ -20,8 +20,10 @@ async function refreshPart(part) {
     !part.isConnected || !getSelection().isCollapsed || part.matches(":active") ||
     document.querySelector("dialog[open], form[aria-busy]");
   if (inUse()) return;
-  const fresh = await fetchPart(part.dataset.refresh, part.id).catch(() => null);
-  all("[data-stale]", part).forEach((warning) => warning.hidden = fresh !== null);
+  const [{ status, value: fresh }] = await Promise.allSettled([
+    fetchPart(part.dataset.refresh, part.id),
+  ]);
+  all("[data-stale]", part).forEach((warning) => warning.hidden = status === "fulfilled");
   if (fresh && !inUse() && !isDrawn(fresh)) replace(part, fresh);
 }
 
