@@ -189,6 +189,51 @@ Deno.test("given-up events are on the overview, and sending them again shows how
   assert.equal(receiver.requests.length, 10);
 });
 
+Deno.test("a webhook's page tells of given-up events until they have been sent again", async () => {
+  await using app = await TestApp.start();
+  await using receiver = new Receiver(() => 400);
+  await using tab = await openTab();
+  const { page } = tab;
+  const { api, address } = await addWebhook(app, receiver, { skip_after: 1 });
+  for (let count = 0; count < 3; count++) await app.api.publish();
+  await app.settle();
+  receiver.respond = () => 503;
+  await app.api.ok("POST", `${api}/redeliver-failed`, {});
+  await app.settle();
+  await signInAsOwner(page, app);
+  await page.goto(address);
+  await sees(page, "Given-up events are being sent again");
+  await sees(page, "2 events given up");
+  assert.equal(await page.getByText("Nothing waiting").count(), 0);
+  await checkEveryLook(tab, "webhook-sending-again");
+
+  receiver.respond = () => 200;
+  await app.advance(MINUTE);
+  await sees(page, "Nothing waiting");
+  assert.equal(await page.getByText(/given.up/i).count(), 0);
+});
+
+Deno.test("a delivery's page says that it has stopped updating only while it has", async () => {
+  await using app = await TestApp.start();
+  await using receiver = new Receiver();
+  await using tab = await openTab();
+  const { page } = tab;
+  const { api, address } = await addWebhook(app, receiver);
+  await app.api.publish();
+  await app.settle();
+  const { data: [{ id }] } = await app.api.ok("GET", `${api}/deliveries`);
+  await signInAsOwner(page, app);
+  await page.goto(`${address}/deliveries/${id}`);
+  const warning = page.getByText("This page has stopped updating");
+  await page.context().setOffline(true);
+  await warning.waitFor();
+  const unchanged = page.waitForResponse((response) => response.status() === 204);
+  await page.context().setOffline(false);
+  await unchanged;
+  await warning.waitFor({ state: "hidden", timeout: 10_000 });
+  tab.assertQuiet("ERR_INTERNET_DISCONNECTED");
+});
+
 Deno.test("the overview shows events that expired unsent, for 30 days", async () => {
   await using app = await TestApp.start();
   await using receiver = new Receiver();

@@ -8,6 +8,7 @@ import { deliveryScreens } from "./delivery_page.tsx";
 import {
   GivenUpNotice,
   ReplayNotice,
+  SendingAgainNotice,
   TroubleNotice,
   WebhookAction,
   type WebhookProps,
@@ -31,6 +32,9 @@ const EMPTY_TABS = {
   Failed: "This lists those that were given up, and tests that failed.",
 };
 
+/** Looking for given-up events that are under way reads every open delivery, at each refresh. */
+const MAX_BACKLOG_SEARCHED = 500;
+
 async function show(ctx: ScreenContext): Promise<Response> {
   const { services: { webhooks, deliveries, catalog }, actor } = ctx;
   const id = ctx.param("id");
@@ -39,10 +43,11 @@ async function show(ctx: ScreenContext): Promise<Response> {
   const tab = tabs.find((name) => TABS[name] === ctx.query("status")) ?? "All";
   const status = TABS[tab];
   const webhook = await webhooks.get(actor, id);
-  const [page, types, givenUp, blocking] = await Promise.all([
+  const [page, types, givenUp, isSendingAgain, blocking] = await Promise.all([
     deliveries.list(actor, id, { after, status, limit: 25 }),
     catalog.list(actor),
     deliveries.countGivenUp(actor, id),
+    webhook.events_waiting <= MAX_BACKLOG_SEARCHED && deliveries.isRedeliveringFailed(actor, id),
     webhook.blocking_delivery_id === null
       ? null
       : deliveries.progress(actor, id, webhook.blocking_delivery_id).catch((error) => {
@@ -68,9 +73,10 @@ async function show(ctx: ScreenContext): Promise<Response> {
         </Heading>
         <Live id="live" class="stack" from={ctx.link(path, props.origin)}>
           <TroubleNotice {...props} blocking={blocking?.delivery ?? null} />
+          {isSendingAgain && <SendingAgainNotice />}
           <GivenUpNotice {...props} givenUp={givenUp} />
           <ReplayNotice {...props} />
-          <Summary {...props} />
+          <Summary {...props} isSendingAgain={isSendingAgain} />
           <Card
             id="deliveries"
             title="Deliveries"
@@ -92,12 +98,13 @@ async function show(ctx: ScreenContext): Promise<Response> {
   );
 }
 
-function Summary(props: WebhookProps): Html {
+function Summary({ isSendingAgain, ...props }: WebhookProps & { isSendingAgain: boolean }): Html {
   const { webhook, ctx } = props;
   const { oldest_waiting_at, previous_secret_expires_at: overlapEnd, access, filter } = webhook;
   const list = (items: string[] | null): Html | null =>
     items?.length ? <>{items.map((item) => <div>{item}</div>)}</> : null;
   const backlog = backlogOf(webhook);
+  const noBacklog = isSendingAgain ? "Only events that are being sent again" : "Nothing waiting";
   // The oldest event that it has yet to reach may be one that it has not chosen.
   const since = webhook.events_waiting === webhook.events_behind && oldest_waiting_at;
   const rate = webhook.max_per_second ?? ctx.org.maxPerSecond;
@@ -133,7 +140,7 @@ function Summary(props: WebhookProps): Html {
           ],
           [
             "Backlog",
-            backlog === null ? "Nothing waiting" : (
+            backlog === null ? noBacklog : (
               <>
                 {backlog}
                 {since && (

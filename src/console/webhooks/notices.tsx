@@ -71,6 +71,15 @@ export function TroubleNotice(
   );
 }
 
+export function SendingAgainNotice(): Html {
+  return (
+    <Notice tone="plain" title="Given-up events are being sent again">
+      While the receiver is down they are retried, and listed under Unfinished. Those that wait
+      their turn are still under Failed.
+    </Notice>
+  );
+}
+
 export function GivenUpNotice(
   { givenUp, ...props }: WebhookProps & { givenUp: Count },
 ): Html | null {
