@@ -6,7 +6,7 @@ import { canSee } from "../../events/visibility.ts";
 import { notFound } from "../../platform/errors.ts";
 import { type DeliveryId, type EventId, ulidOf, ulidTime } from "../../platform/ids.ts";
 import type { WebhookParts } from "../managing/parts.ts";
-import { isLinkAtEndpoint, reaches, showsDelivery } from "../managing/reach.ts";
+import { isLinkAtEndpoint, reaches, shownAttempt, showsDelivery } from "../managing/reach.ts";
 import { openEndpoint, refOf, type Webhook } from "../webhook.ts";
 import {
   attemptsPrefix,
@@ -211,7 +211,8 @@ class AttemptReader {
     const revision = attempt.sent?.[0] ?? webhook.revision;
     if (!this.#urls.has(revision)) this.#urls.set(revision, this.#urlAt(revision));
     const url = await this.#urls.get(revision)!;
-    return { id, webhook, deliveryId: record.id, number, eventId, attempt, url };
+    const shown = await shownAttempt(this.parts.store, this.actor, webhook, attempt);
+    return { id, webhook, deliveryId: record.id, number, eventId, attempt: shown, url };
   }
 
   /** The log is read only for what the record does not say. */

@@ -4,7 +4,11 @@ import { atLeast, seesNoMore } from "../../access/grants.ts";
 import { canSee } from "../../events/visibility.ts";
 import type { EventLog } from "../../events/log/event_log.ts";
 import type { Catalog } from "../../events/catalog/catalog.ts";
-import { type DeliveryRecord, isTest, membersOf } from "../history/delivery.ts";
+import { toBytes } from "../../platform/bytes.ts";
+import type { Store } from "../../platform/store/store.ts";
+import { type Attempt, type DeliveryRecord, isTest, membersOf } from "../history/delivery.ts";
+import { asItWas, HIDDEN } from "../history/past_settings.ts";
+import { hasAnswer } from "../history/stored_answers.ts";
 import type { Webhook } from "../webhook.ts";
 
 /**
@@ -21,6 +25,20 @@ export function reaches(actor: Actor, webhook: Webhook): boolean {
   const isLenient = isLinkAtEndpoint(actor, webhook) && webhook.ownTypesOnly &&
     access.role !== "superadmin";
   return seesNoMore(isLenient ? { ...access, role: "viewer" } : access, actor);
+}
+
+/** An answer may quote its request, so one from when the webhook saw more than the actor is hidden. */
+export async function shownAttempt(
+  store: Store,
+  actor: Actor,
+  webhook: Webhook,
+  attempt: Attempt,
+): Promise<Attempt> {
+  // Format 1 noted no revision, so its attempts go by the earliest settings that are kept.
+  const revision = attempt.sent?.[0] ?? 0;
+  if (!hasAnswer(attempt) || revision === webhook.revision) return attempt;
+  if (reaches(actor, await asItWas(store, webhook, revision))) return attempt;
+  return { ...attempt, answer: toBytes(HIDDEN), location: attempt.location && HIDDEN };
 }
 
 /** A delivery names its event's type, and its answers can repeat the data. */

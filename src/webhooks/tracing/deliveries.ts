@@ -10,7 +10,7 @@ import { deliveriesOfEvent } from "./event_deliveries.ts";
 import { readOpen } from "../history/delivery_store.ts";
 import type { OpenDelivery } from "../lanes/state/open_delivery.ts";
 import type { WebhookParts } from "../managing/parts.ts";
-import { showsDelivery } from "../managing/reach.ts";
+import { shownAttempt, showsDelivery } from "../managing/reach.ts";
 import type { WebhookWithLane } from "../managing/registry.ts";
 import type {
   DeliveriesQuery,
@@ -33,9 +33,9 @@ export class Deliveries {
     const current = await this.parts.registry.find(actor, id);
     const page = await pageOfDeliveries(this.parts, current, query);
     const shown = await Promise.all(
-      page.data.map((each) => showsDelivery(this.parts, actor, current.webhook, each)),
+      page.data.map((each) => asShownTo(this.parts, actor, current.webhook, each)),
     );
-    return { ...page, data: page.data.filter((_, index) => shown[index]).map(viewDelivery) };
+    return { ...page, data: shown.filter((each) => each !== null).map(viewDelivery) };
   }
 
   async get(actor: Actor, id: WebhookId, deliveryId: DeliveryId): Promise<DeliveryDetail> {
@@ -107,8 +107,21 @@ export async function shownDelivery(
   id: DeliveryId,
 ): Promise<DeliveryRecord> {
   const delivery = await findDelivery(parts, current, id);
-  if (delivery && await showsDelivery(parts, actor, current.webhook, delivery)) return delivery;
+  const shown = delivery && await asShownTo(parts, actor, current.webhook, delivery);
+  if (shown) return shown;
   throw notFound("delivery");
+}
+
+/** As much of a delivery as the actor may see, or null. */
+async function asShownTo(
+  parts: WebhookParts,
+  actor: Actor,
+  webhook: Webhook,
+  delivery: DeliveryRecord,
+): Promise<DeliveryRecord | null> {
+  if (!await showsDelivery(parts, actor, webhook, delivery)) return null;
+  const attempts = delivery.attempts.map((each) => shownAttempt(parts.store, actor, webhook, each));
+  return { ...delivery, attempts: await Promise.all(attempts) };
 }
 
 export function awaitsRedelivery({ lane }: WebhookWithLane, id: DeliveryId): boolean {
