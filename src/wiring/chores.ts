@@ -80,7 +80,7 @@ export function buildChores(platform: Platform, features: Features, stopping: Ab
     chore("event erasure", (stopping) => erasure.resume(stopping)),
     chore("event data expiry", (stopping) => erasure.eraseDue(stopping)),
     chore("temporary purge", (stopping) => purgeTemporary(steady, stopping)),
-    chore("delivery purge", (stopping) => purgeDeliveries(steady, stopping)),
+    chore("delivery purge", (stopping) => purgeDeliveries({ ...features, ...steady }, stopping)),
     chore("submission purge", async (stopping) => {
       await eraseExpired({ ...features, ...steady }, stopping).finally(() => keySweep.wake());
       await purgeReceipts(steady, stopping);

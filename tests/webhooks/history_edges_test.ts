@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { DAY, MINUTE } from "../../src/platform/clock.ts";
 import { publishMany } from "../events/helpers.ts";
 import { startScene } from "./scene.ts";
 
@@ -22,4 +23,41 @@ Deno.test("a key that may not see what was sent is not shown the answer that quo
   const { data } = await limited.ok("GET", `${path}/deliveries`);
   assert.deepEqual(data, [own, { ...other, attempts: hidden }]);
   assert.deepEqual((await limited.ok("GET", `${path}/deliveries/${other!.id}`)).attempts, hidden);
+});
+
+Deno.test("a batch is traced until its last event expires, and its answer goes with the first", async () => {
+  await using scene = await startScene(({ text }) => new Response(text), {
+    webhook: { batch_size: 500 },
+  });
+  const { api, app, path } = scene;
+  await api.ok("PATCH", path, { status: "paused" });
+  const days = [];
+  for (const count of [1, 300, 1]) {
+    days.push(await scene.publish(count));
+    app.clock.advance(DAY);
+  }
+  await api.ok("POST", `${path}/resume`);
+  await app.settle();
+  const { id } = (await scene.deliveries())[0]!;
+  const rows = [{ webhook_id: scene.id, delivery_id: id, status: "delivered" }];
+  await app.advance(27 * DAY + MINUTE);
+  for (const kept of [days.slice(1), days.slice(2)]) {
+    await app.service.purgeTick();
+    for (const event of kept.flatMap((ids) => [ids[0], ids.at(-1)])) {
+      assert.deepEqual((await api.ok("GET", `/v1/webhook-events/${event}/deliveries`)).data, rows);
+    }
+    const { attempts } = await api.ok("GET", `${path}/deliveries/${id}`);
+    assert.deepEqual(
+      new Set(attempts.map(({ response }: { response: null }) => response)),
+      new Set([null]),
+    );
+    await api.ok("POST", `${path}/deliveries/${id}/redeliver`);
+    await app.settle();
+    assert.equal(scene.receiver.bodies.at(-1).events.length, kept.flat().length);
+    await app.advance(DAY);
+  }
+  await app.service.purgeTick();
+  for (const name of ["delivery", "delivery_run", "delivery_expiry", "delivery_attempt"]) {
+    assert.deepEqual(await app.keys(name), [], name);
+  }
 });

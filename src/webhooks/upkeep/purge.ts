@@ -1,4 +1,6 @@
-import type { DeliveryId } from "../../platform/ids.ts";
+import { expiresAt } from "../../events/event.ts";
+import type { EventLog } from "../../events/log/event_log.ts";
+import type { DeliveryId, OrgId } from "../../platform/ids.ts";
 import type { Platform } from "../../platform/platform.ts";
 import type { Store } from "../../platform/store/store.ts";
 import { Transaction } from "../../platform/store/transaction.ts";
@@ -10,29 +12,33 @@ import {
   deliveryExpiry,
   EVERY_DELIVERY,
   GIVEN_UP_PREFIX,
+  saveRecord,
   statusPrefix,
 } from "../history/delivery_store.ts";
-import { runsPrefix } from "../history/runs.ts";
+import { runsPrefix, startRun } from "../history/runs.ts";
+import { hasAnswer, withoutAnswer } from "../history/stored_answers.ts";
 import { queuePrefix } from "../lanes/storage.ts";
 import { pastSettingsPrefix, purgePastSettings } from "../history/past_settings.ts";
 import type { WebhookRef } from "../webhook.ts";
 
 const DELETES_PER_COMMIT = 300;
 
+type Parts = Pick<Platform, "store" | "clock"> & { eventLog: EventLog };
 type Deletion = (transaction: Transaction) => void;
 
 /** Deletes the delivery records of expired events, and all that a deleted webhook has left. */
 export async function purgeDeliveries(
-  { store, clock }: Pick<Platform, "store" | "clock">,
+  parts: Parts,
   stopping: AbortSignal,
 ): Promise<void> {
+  const { store, clock } = parts;
   await purgePastSettings({ store, clock }, stopping);
   for await (const due of deliveryExpiry.dueBy(store, clock.now())) {
     const [orgId, webhookId, firstId, block] = due.subject;
     const ref: WebhookRef = [orgId, webhookId];
     const deletions = firstId === EVERY_DELIVERY
       ? everything(store, ref)
-      : expiredFrom(store, ref, firstId, clock.now());
+      : expiredFrom(parts, ref, firstId, block);
     let transaction = new Transaction();
     for await (const deletion of deletions) {
       deletion(transaction);
@@ -41,7 +47,6 @@ export async function purgeDeliveries(
       if (stopping.aborted) return;
       transaction = new Transaction();
     }
-    if (block !== undefined) transaction.delete([...runsPrefix(ref), block, firstId]);
     await store.commit(transaction.delete(due.key));
     if (stopping.aborted) return;
   }
@@ -70,17 +75,55 @@ async function* everything(store: Store, ref: WebhookRef): AsyncIterable<Deletio
  * run or has an entry of its own in the index, so a later purge goes on from it.
  */
 async function* expiredFrom(
-  store: Store,
+  { store, clock, eventLog }: Parts,
   ref: WebhookRef,
   firstId: DeliveryId,
-  now: number,
+  block: number | undefined,
 ): AsyncIterable<Deletion> {
+  const now = clock.now();
+  let runEndsAt = 0;
   const rows = store.scan<DeliveryRecord>(deliveriesPrefix(ref), { from: [firstId] });
   for await (const { value: record } of rows) {
     // The lane itself ends an open delivery when its event expires.
     if (isOpen(record)) continue;
-    if (record.expiresAt <= now) yield (transaction) => deleteRecord(transaction, ref, record);
-    // Tests and expired deliveries have times of their own, and do not end the run that they lie in.
-    else if (!isTest(record) && record.status !== "expired") return;
+    const isDue = record.expiresAt <= now;
+    // Tests, expired deliveries and batches that have outlived their first event have times of
+    // their own, and do not end the run that they lie in.
+    if (!isDue && !isTest(record) && record.status !== "expired" && record.eventId !== null) break;
+    const left = await expiriesAfter(eventLog, ref[0], record, now);
+    runEndsAt = Math.max(runEndsAt, left?.last ?? 0);
+    if (!isDue) continue;
+    yield left
+      ? (transaction) => saveRecord(transaction, ref, record, outliving(record, left.next))
+      : (transaction) => deleteRecord(transaction, ref, record);
   }
+  if (block === undefined) return;
+  yield runEndsAt > now
+    ? (transaction) => startRun(transaction, ref, { firstId, block, expiresAt: runEndsAt })
+    : (transaction) => transaction.delete([...runsPrefix(ref), block, firstId]);
+}
+
+/** When the next and the last of a batch's events expire. Null if all have, or it is no batch. */
+async function expiriesAfter(
+  log: EventLog,
+  orgId: OrgId,
+  { members = [] }: DeliveryRecord,
+  now: number,
+): Promise<{ next: number; last: number } | null> {
+  const expiryAt = async (position: number): Promise<number> => {
+    const entry = await log.entry(orgId, position);
+    return entry ? expiresAt(entry) : 0;
+  };
+  const positions = members.map(([position]) => position).sort((a, b) => a - b);
+  const last = positions.length > 1 ? await expiryAt(positions.at(-1)!) : 0;
+  if (last <= now) return null;
+  const gone = await log.lastPlace(orgId, (place) => expiresAt(place) <= now);
+  const next = await expiryAt(positions.find((each) => each > gone.position) ?? positions.at(-1)!);
+  return { next: next > now ? next : last, last };
+}
+
+/** A batch stays to tell what became of its later events, without what may quote the expired ones. */
+function outliving(record: DeliveryRecord, expiresAt: number): DeliveryRecord {
+  const attempts = record.attempts.map((each) => hasAnswer(each) ? withoutAnswer(each) : each);
+  return { ...record, eventId: null, eventType: null, attempts, expiresAt };
 }
