@@ -1,6 +1,9 @@
 import assert from "node:assert/strict";
 import { DAY, MINUTE } from "../../src/platform/clock.ts";
 import { publishMany } from "../events/helpers.ts";
+import { Receiver } from "../support/receiver.ts";
+import { TestApp } from "../support/app.ts";
+import { SvixApi } from "../svix/support.ts";
 import { startScene } from "./scene.ts";
 
 Deno.test("a key that may not see what was sent is not shown the answer that quotes it", async () => {
@@ -61,3 +64,40 @@ Deno.test("a batch is traced until its last event expires, and its answer goes w
     assert.deepEqual(await app.keys(name), [], name);
   }
 });
+
+for (const status of [200, 400]) {
+  Deno.test(`a link is not shown a ${status} that may quote a batch's event above its role`, async () => {
+    await using app = await TestApp.start({ dev: true });
+    await using receiver = new Receiver(({ text }) =>
+      new Response(text, { status: /risk/.test(text) ? status : 200 })
+    );
+    const svix = new SvixApi(app);
+    const internal = { description: "Internal", role: "admin", shared: true, example: {} };
+    await app.api.ok("PUT", "/v1/webhooks/catalog/risk.scored", internal);
+    await svix.newApplication("shop");
+    const vendor = app.api.with({ "x-org-id": "shop" });
+    const { id } = await svix.ok("POST", "/app/shop/endpoint", { url: receiver.url });
+    const path = `/v1/webhooks/${id}`;
+    for (const types of [["order.paid", "risk.scored"], ["order.paid", "order.sent"]]) {
+      await vendor.ok("PATCH", path, { status: "paused", batch_size: 10, skip_after: 1 });
+      for (const eventType of types) {
+        await svix.ok("POST", "/app/shop/msg", { eventType, payload: { eventType } });
+      }
+      await vendor.ok("POST", `${path}/resume`);
+      await app.settle();
+      await app.advance(MINUTE);
+    }
+    const attempts = `/app/shop/attempt/endpoint/${id}`;
+    assert.match((await svix.get(attempts)).text, /order\.paid[^ ]{0,30}risk/);
+    const { token } = await app.api.ok("POST", "/v1/orgs/shop/portal-links", {});
+    for (
+      const { text } of [
+        await svix.as(token).get(attempts),
+        await app.api.as(token).get(`${path}/deliveries`),
+      ]
+    ) {
+      assert.doesNotMatch(text, /risk/);
+      assert.match(text, /order\.paid[^ ]{0,30}order\.sent/);
+    }
+  });
+}

@@ -160,6 +160,8 @@ export async function findAttempt(
 /** Judges one webhook's attempts by a query, and fills in those that it wants. */
 class AttemptReader {
   readonly #urls = new Map<number, Promise<string>>();
+  /** A batch's attempt is judged once for all its events. */
+  readonly #shown = new WeakMap<Attempt, Attempt>();
 
   constructor(
     private readonly parts: WebhookParts,
@@ -211,7 +213,9 @@ class AttemptReader {
     const revision = attempt.sent?.[0] ?? webhook.revision;
     if (!this.#urls.has(revision)) this.#urls.set(revision, this.#urlAt(revision));
     const url = await this.#urls.get(revision)!;
-    const shown = await shownAttempt(this.parts.store, this.actor, webhook, attempt);
+    const shown = this.#shown.get(attempt) ??
+      await shownAttempt(this.parts, this.actor, webhook, record, attempt);
+    this.#shown.set(attempt, shown);
     return { id, webhook, deliveryId: record.id, number, eventId, attempt: shown, url };
   }
 

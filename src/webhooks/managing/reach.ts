@@ -3,6 +3,7 @@ import type { Actor } from "../../access/actor.ts";
 import { atLeast, seesNoMore } from "../../access/grants.ts";
 import { canSee } from "../../events/visibility.ts";
 import type { EventLog } from "../../events/log/event_log.ts";
+import type { Kind } from "../../events/log/summary.ts";
 import type { Catalog } from "../../events/catalog/catalog.ts";
 import { toBytes } from "../../platform/bytes.ts";
 import type { Store } from "../../platform/store/store.ts";
@@ -10,6 +11,8 @@ import { type Attempt, type DeliveryRecord, isTest, membersOf } from "../history
 import { asItWas, HIDDEN } from "../history/past_settings.ts";
 import { hasAnswer } from "../history/stored_answers.ts";
 import type { Webhook } from "../webhook.ts";
+
+type Parts = { eventLog: EventLog; catalog: Catalog };
 
 /**
  * Whether a portal's user is at a webhook whose secret can be read. Such a webhook counts as the
@@ -27,23 +30,49 @@ export function reaches(actor: Actor, webhook: Webhook): boolean {
   return seesNoMore(isLenient ? { ...access, role: "viewer" } : access, actor);
 }
 
-/** An answer may quote its request, so one from when the webhook saw more than the actor is hidden. */
+/** An answer may quote its request, so it is hidden if that may have held more than the actor sees. */
 export async function shownAttempt(
-  store: Store,
+  parts: Parts & { store: Store },
   actor: Actor,
   webhook: Webhook,
+  delivery: DeliveryRecord,
   attempt: Attempt,
 ): Promise<Attempt> {
+  if (!hasAnswer(attempt)) return attempt;
   // Format 1 noted no revision, so its attempts go by the earliest settings that are kept.
   const revision = attempt.sent?.[0] ?? 0;
-  if (!hasAnswer(attempt) || revision === webhook.revision) return attempt;
-  if (reaches(actor, await asItWas(store, webhook, revision))) return attempt;
+  const past = revision === webhook.revision
+    ? webhook
+    : await asItWas(parts.store, webhook, revision);
+  if (seesNoMore(past.access, actor)) return attempt;
+  // A batch that has been split no longer has all the events of its earlier requests.
+  const positions = attempt.span ?? membersOf(delivery).map(([position]) => position);
+  const isShown = isTest(delivery)
+    ? reaches(actor, past)
+    : await seesAllAmong(parts, actor, positions);
+  if (isShown) return attempt;
   return { ...attempt, answer: toBytes(HIDDEN), location: attempt.location && HIDDEN };
+}
+
+/** Whether the actor is known to see every event from the first of these positions to the last. */
+async function seesAllAmong(
+  { eventLog, catalog }: Parts,
+  actor: Actor,
+  positions: number[],
+): Promise<boolean> {
+  const { orgId } = actor;
+  const types = await catalog.of(orgId);
+  const stretch = { orgId, first: Math.min(...positions), last: Math.max(...positions) };
+  const hidden = { isWanted: (kind: Kind) => !canSee(actor, kind, types), channels: null };
+  for await (const block of eventLog.index.select(stretch, hidden)) {
+    if (block.positions.length + block.unknown.length > 0) return false;
+  }
+  return true;
 }
 
 /** A delivery names its event's type, and its answers can repeat the data. */
 export async function showsDelivery(
-  { eventLog, catalog }: { eventLog: EventLog; catalog: Catalog },
+  { eventLog, catalog }: Parts,
   actor: Actor,
   webhook: Webhook,
   delivery: DeliveryRecord,

@@ -120,7 +120,9 @@ async function asShownTo(
   delivery: DeliveryRecord,
 ): Promise<DeliveryRecord | null> {
   if (!await showsDelivery(parts, actor, webhook, delivery)) return null;
-  const attempts = delivery.attempts.map((each) => shownAttempt(parts.store, actor, webhook, each));
+  const attempts = delivery.attempts.map((each) =>
+    shownAttempt(parts, actor, webhook, delivery, each)
+  );
   return { ...delivery, attempts: await Promise.all(attempts) };
 }
 
