@@ -63,6 +63,36 @@ const replay: Action = (stage) => {
   return stage.revise({}, { kind: "replay", span: { after, through } });
 };
 
+/** Disables the webhook as Svix's API does, so that it misses what is published meanwhile. */
+const disableForAWhile: Action = async (stage) => {
+  const { dice, log } = stage;
+  publish(stage);
+  const after = log.length;
+  await stage.revise({ status: "disabled" });
+  await stage.pass(dice.pick([2, SECOND, 20 * DAY]));
+  publish(stage);
+  const span = { after, through: log.length };
+  await stage.revise({ status: "active" }, { kind: "resume" }, { kind: "pass_over", span });
+  await dice.pick([replay, cancelReplay, nearExpiry, publish])(stage);
+};
+
+/** New, replayed and large events queue behind a failure, and meet a change before they go. */
+const queueUp: Action = async (stage) => {
+  const { dice } = stage;
+  const data = dice.pick(["{}", LARGE_DATA]);
+  const burst: Action = () => [1, 2, 3].forEach(() => stage.publish("order.paid", 0, data));
+  stage.receiver = DOWN;
+  await stage.revise({ order: "object", batchSize: 5, payload: "thin" }, { kind: "retry_now" });
+  for (let left = 4; left > 0; left--) {
+    await dice.pick([burst, burst, replay])(stage);
+    await stage.pass(200);
+  }
+  changeReceiver(stage);
+  await stage.revise({ payload: "full" });
+  await stage.pass(dice.below(10 * SECOND));
+  if (dice.chance(0.5)) await cancelReplay(stage);
+};
+
 const stepIn = (kind: "skip" | "redeliver"): Action => async (stage) => {
   const { dice } = stage;
   const onlyOpen = kind === "skip" || dice.chance(0.4);
@@ -164,6 +194,7 @@ export function jump({ clock, steps, processes }: Stage, by: number): void {
 /** An action that is listed twice is twice as likely. */
 export const ACTIONS: Action[] = [
   ...[edit, edit, pause, resume, resume, moveUrl, replay, replay, cancelReplay],
+  ...[disableForAWhile, queueUp],
   ...[stepIn("skip"), stepIn("redeliver"), stepIn("redeliver"), redeliverFailed, redeliverFailed],
   ...[failForLong, damage, purge, kill, stop, loseThePlan, nearExpiry, jumpForward, jumpAndReturn],
 ];

@@ -1,6 +1,6 @@
 // Once the faults have stopped, nothing may be owed.
 import type { History } from "../history.ts";
-import { type Asked, isOpen, type Ledger, must, type Numbered } from "./ledger.ts";
+import { type Asked, covers, isOpen, type Ledger, must, type Numbered } from "./ledger.ts";
 
 const RETENTION = 30 * 86_400_000;
 
@@ -14,7 +14,7 @@ export function checkEnd(ledger: Ledger, end: History["end"]): void {
   const byPosition = Map.groupBy(ledger.numbers, ({ event }) => event.position);
   let missed = 0;
   for (const event of ledger.events.slice(ledger.start)) {
-    if (!ledger.isAlwaysSendable(event)) continue;
+    if (!ledger.isAlwaysSendable(event) || ledger.passedOverAt(event) > 0) continue;
     const first = byPosition.get(event.position)?.[0];
     must(first || event.expiresAt <= end.at, "loss", `event ${event.position} never gets a number`);
     missed += Number(!first || (first.row?.status === "expired" && first.requests.length === 0));
@@ -24,16 +24,16 @@ export function checkEnd(ledger: Ledger, end: History["end"]): void {
 }
 
 /** Numbers follow the log. Only a replay goes back, and only once over what it was asked for. */
-function checkNumbering({ numbers, asked, start }: Ledger): void {
+function checkNumbering(ledger: Ledger): void {
+  const { numbers, asked, start } = ledger;
   const spans = asked.flatMap(({ wish }) => wish.kind === "replay" ? [wish.span] : []);
   const repeats = new Map<number, number>();
   let [previous, highest, turns] = [start, start, 0];
-  for (const { sequence, event: { position } } of numbers) {
-    if (position <= highest) {
+  for (const { sequence, event } of numbers) {
+    const { position } = event;
+    if (position <= highest || ledger.passedOverAt(event) > 0) {
       repeats.set(position, (repeats.get(position) ?? 0) + 1);
-      const covering = spans.filter(({ after, through }) =>
-        after < position && position <= through
-      );
+      const covering = spans.filter((span) => covers(span, position));
       turns += Number(position <= previous);
       const isAsked = repeats.get(position)! <= covering.length && turns <= spans.length;
       must(isAsked, "numbers", `number ${sequence} does not follow the log`);

@@ -1,5 +1,5 @@
 import type { Member } from "../../../src/webhooks/history/delivery.ts";
-import type { Command, Webhook } from "../../../src/webhooks/webhook.ts";
+import type { Command, Span, Webhook } from "../../../src/webhooks/webhook.ts";
 import {
   type Commit,
   type Exchange,
@@ -20,6 +20,9 @@ export const isOpen = (status: string): boolean => status === "pending" || statu
 export const wants = ({ events }: Webhook, { type }: Published): boolean =>
   events.includes("*") || events.includes(type);
 
+export const covers = ({ after, through }: Span, position: number): boolean =>
+  after < position && position <= through;
+
 export function verdictOf(
   { status }: Exchange,
   { redirectIsSuccess }: Webhook,
@@ -37,6 +40,8 @@ export function refusalLimitOf({ skipAfter, order }: Ledger["webhook"]): number 
 export interface Numbered {
   sequence: number;
   event: Published;
+  /** Whether it is the event's lowest number. */
+  isFirst: boolean;
   /** As last committed. */
   row: Row | null;
   /** Once true, it is outside the order for good. */
@@ -77,12 +82,22 @@ export class Ledger {
       for (const [position, sequence] of members) {
         must(!this.numbers[sequence - 1], "numbers", `two deliveries hold number ${sequence}`);
         const event = this.events[position - 1]!;
-        this.numbers[sequence - 1] = { sequence, event, row: null, hasEnded: false, requests: [] };
+        this.numbers[sequence - 1] = {
+          sequence,
+          event,
+          isFirst: false,
+          row: null,
+          hasEnded: false,
+          requests: [],
+        };
       }
     }
     must(end.owed.length === 0, "stall", `the lane never finishes its ${end.owed}`);
     for (let sequence = 1; sequence <= end.sequence; sequence++) {
       must(this.numbers[sequence - 1], "loss", `no delivery explains number ${sequence}`);
+    }
+    for (const [first] of Map.groupBy(this.numbers, ({ event }) => event).values()) {
+      first!.isFirst = true;
     }
     this.events.length = 0;
   }
@@ -111,6 +126,18 @@ export class Ledger {
   /** Whether nothing but its age could ever have kept the event from being sent. */
   isAlwaysSendable(event: Published): boolean {
     return !this.damaged.has(event.position) && this.webhooks.every((each) => wants(each, event));
+  }
+
+  /** The revision that had the lane pass over the event, or 0. */
+  passedOverAt({ position }: Published): number {
+    return this.asked.find(({ wish }) => wish.kind === "pass_over" && covers(wish.span, position))
+      ?.revision ?? 0;
+  }
+
+  /** Null if it cannot be told: the lane may have left the event out on its first turn. */
+  isReplayed({ event, isFirst }: Numbered): boolean | null {
+    if (!isFirst || event.position <= this.start || this.passedOverAt(event) > 0) return true;
+    return this.isAlwaysSendable(event) ? false : null;
   }
 
   /** The latest revision, up to `revision`, that asked for one of these. */

@@ -12,7 +12,11 @@ export function checkRequest(ledger: Ledger, exchange: Exchange): void {
   for (const [index, { event, sequence }] of members.entries()) {
     must(wants(webhook, event), "selection", `${name} holds an event that is not wanted`);
     must(sequence > (members[index - 1]?.sequence ?? 0), "order", `${name} is not sorted`);
+    const follows = event.position > (members[index - 1]?.event.position ?? 0);
+    must(follows, "order", `${name} goes back in the log`);
   }
+  const replayed = new Set(members.map((each) => ledger.isReplayed(each)));
+  must(!replayed.has(true) || !replayed.has(false), "order", `${name} mixes in a replay`);
 
   // A clock that jumps ends a lease early, and then two nodes' requests may overlap.
   const others = [...ledger.inFlight].filter(({ process }) =>
@@ -65,16 +69,14 @@ export function checkRest(ledger: Ledger, now: number): void {
   const { order, status } = ledger.webhook;
   if (status !== "active" || ledger.halt) return;
   const held = new Set<number>();
-  const seen = new Set<number>();
-  for (const { event, sequence, row, hasEnded } of ledger.numbers) {
+  for (const each of ledger.numbers) {
+    const { event, sequence, row, hasEnded } = each;
     const { position, object, expiresAt } = event;
-    const isReplayed = seen.has(position) || position <= ledger.start;
-    seen.add(position);
     if (hasEnded) continue;
     const isHeld = order === "strict" ? held.size > 0 : order === "object" && held.has(object);
     held.add(object);
-    if (isHeld || isReplayed || position > ledger.events.length || expiresAt <= now) continue;
-    const mayWait = row !== null || !ledger.isAlwaysSendable(event);
+    if (isHeld || position > ledger.events.length || expiresAt <= now) continue;
+    const mayWait = row !== null || ledger.isReplayed(each) !== false;
     must(mayWait, "stall", `nothing holds number ${sequence} back, and it is not sent`);
   }
 }

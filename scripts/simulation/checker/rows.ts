@@ -1,6 +1,7 @@
 // Each status that a delivery is given needs its cause.
 import type { Commit, Row } from "../history.ts";
 import {
+  covers,
   isOpen,
   type Ledger,
   must,
@@ -42,7 +43,7 @@ function hasCause(ledger: Ledger, commit: Commit, row: Row, each: Numbered): boo
       return ledger.asked.some(({ wish }) =>
         wish.kind === "skip"
           ? wish.deliveryId === row.id
-          : wish.kind === "cancel_replay" && isReplayed(ledger, each)
+          : wish.kind === "cancel_replay" && mayBeReplayed(ledger, each)
       );
     case "withheld":
       return !wants(webhook, event);
@@ -53,8 +54,9 @@ function hasCause(ledger: Ledger, commit: Commit, row: Row, each: Numbered): boo
   }
 }
 
-function isReplayed({ asked }: Ledger, { event: { position } }: Numbered): boolean {
-  return asked.some(({ wish }) =>
-    wish.kind === "replay" && wish.span.after < position && position <= wish.span.through
-  );
+function mayBeReplayed(ledger: Ledger, each: Numbered): boolean {
+  return ledger.isReplayed(each) !== false &&
+    ledger.asked.some(({ wish }) =>
+      wish.kind === "replay" && covers(wish.span, each.event.position)
+    );
 }
