@@ -51,6 +51,7 @@ export class Process {
   #isRunning = false;
   #runsAgain = false;
   #hasNews = false;
+  #ignoresEvents = false;
   #isStopping = false;
   #isSweepSoon = false;
   #idleDecisions = 0;
@@ -85,7 +86,7 @@ export class Process {
       if (
         !record.wake.takesEvents || this.#inFlight.size >= windowOf(webhook.value, record.pacing)
       ) return;
-    }
+    } else if (this.#ignoresEvents) return;
     this.#run();
   }
 
@@ -132,6 +133,7 @@ export class Process {
   #run(): void {
     if (this.#isRunning) return void (this.#runsAgain = true);
     this.#isRunning = true;
+    this.#ignoresEvents = false;
     this.#cancelAlarm?.();
     this.#next(() => this.#read());
   }
@@ -310,6 +312,7 @@ export class Process {
       return this.#next(() => this.#read());
     }
     this.#idleDecisions = 0;
+    this.#ignoresEvents = !record.wake.takesEvents;
     if (this.#inFlight.size === 0 && record.wake.lease === null) {
       this.#reader.forget();
       if (record.backlog.hasRows && !setup.isLarge) this.#giveWay();

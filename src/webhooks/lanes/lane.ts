@@ -1,4 +1,5 @@
-import { untilIdle, Worker } from "../../platform/worker.ts";
+import { SECOND } from "../../platform/clock.ts";
+import { earliest, untilIdle, Worker } from "../../platform/worker.ts";
 import type { WebhookRef } from "../webhook.ts";
 import type { LaneAllowance } from "./allowances.ts";
 import type { Decision } from "./decision/protocol.ts";
@@ -8,6 +9,9 @@ import { LogReader } from "./log_reader.ts";
 import { windowOf } from "./state/pacing.ts";
 import { type LaneParts, type SteppingLane, takeStep } from "./step.ts";
 import { Ownership } from "./ownership.ts";
+
+/** How long after an event a lane keeps its backlog in memory, so as not to read it for the next. */
+const KEEP_BACKLOG = 30 * SECOND;
 
 export interface LaneListener {
   /** The webhook is deleted, or is another node's with nothing left to do here. */
@@ -29,6 +33,10 @@ export class Lane implements SteppingLane {
   readonly #ownership: Ownership;
   /** Null at rest. While it steps, whether events have come since it last read the log. */
   #stepping: { hasNewEvents: boolean } | null = null;
+  /** Whether it came to rest taking no events. That outlasts the state that it then frees. */
+  #ignoresEvents = false;
+  /** In elapsed time. */
+  #keepsBacklogUntil = 0;
   #stopping = false;
 
   constructor(
@@ -66,6 +74,7 @@ export class Lane implements SteppingLane {
   /** The log has new events, up to `position` if that is known. */
   wakeForEvents(position: number | null): void {
     this.reader.noteHead(position);
+    this.#keepsBacklogUntil = this.parts.clock.elapsed() + KEEP_BACKLOG;
     if (this.#stepping) this.#stepping.hasNewEvents = true;
     else this.#wakeIfRoom();
   }
@@ -85,6 +94,7 @@ export class Lane implements SteppingLane {
   /** Takes steps until there is nothing to do now, and answers with when there will be. */
   async #run(): Promise<number | null> {
     const stepping = this.#stepping = { hasNewEvents: false };
+    this.#ignoresEvents = false;
     try {
       while (true) {
         stepping.hasNewEvents = false;
@@ -118,12 +128,17 @@ export class Lane implements SteppingLane {
 
   /** An idle lane without a lease frees its backlog and what it has read ahead, until it wakes. */
   #rest({ state: { record }, wakeAt }: Decision): number | null {
-    if (this.inFlight.size === 0 && record.wake.lease === null) {
-      this.reader.forget();
-      if (record.backlog.hasRows) this.#forgetState();
-      if (!this.#ownership.hearsOfChanges) this.cache.markStale();
-      if (this.isLeaving) this.listener.handedOver();
-    }
+    this.#ignoresEvents = !record.wake.takesEvents;
+    if (this.inFlight.size > 0 || record.wake.lease !== null) return wakeAt;
+    this.reader.forget();
+    if (!this.#ownership.hearsOfChanges) this.cache.markStale();
+    if (this.isLeaving) this.listener.handedOver();
+    if (!record.backlog.hasRows) return wakeAt;
+
+    const { clock } = this.parts;
+    const keepFor = this.#keepsBacklogUntil - clock.elapsed();
+    if (keepFor > 0 && record.wake.takesEvents) return earliest(wakeAt, clock.now() + keepFor);
+    this.#forgetState();
     return wakeAt;
   }
 
@@ -139,7 +154,7 @@ export class Lane implements SteppingLane {
     const room = known?.state.record.wake.takesEvents
       ? windowOf(known.rows.webhook.value, known.state.record.pacing)
       : 0;
-    const mayHaveRoom = known === null || this.inFlight.size < room;
+    const mayHaveRoom = known === null ? !this.#ignoresEvents : this.inFlight.size < room;
     if (mayHaveRoom && this.#ownership.isOurShare) this.#worker.wake();
   }
 }
