@@ -113,7 +113,14 @@ export class Failures {
     }
     const counts = exchange && ledger.isRegular(exchange) && exchange.revision >= this.#freshSince;
     if (counts) this.#countFailure(commit, row, exchange);
-    if (wasOpen && isEndedByUs) this.#least = new Streak();
+    if (wasOpen && isEndedByUs) {
+      this.#least = new Streak();
+      // A strict line's schedule belongs to the oldest delivery, and ends with it.
+      const isOldest = ledger.numbers.find(({ hasEnded }) => !hasEnded)?.row?.id === id;
+      if (webhook.order === "strict" && isOldest) {
+        this.#failed.forEach((each) => each.notBefore = 0);
+      }
+    }
     if (exchange && !wasOpen && !exchange.isRedelivery && exchange.revision >= this.#freshSince) {
       const isRetried = verdictOf(exchange, webhook) === "refusal" && isOpen(row.status);
       must(!isRetried, "redelivery", `${id} is sent again, refused, and not given up again`);
