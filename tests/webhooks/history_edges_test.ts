@@ -101,3 +101,27 @@ for (const status of [200, 400]) {
     }
   });
 }
+
+Deno.test("a link is not shown the type of an expired event above its role", async () => {
+  await using app = await TestApp.start({ dev: true });
+  await using receiver = new Receiver(() => 503);
+  const svix = new SvixApi(app);
+  const internal = { description: "Internal", role: "admin", shared: true, example: {} };
+  await app.api.ok("PUT", "/v1/webhooks/catalog/risk.scored", internal);
+  await svix.newApplication("shop");
+  const vendor = app.api.with({ "x-org-id": "shop" });
+  const { id } = await svix.ok("POST", "/app/shop/endpoint", { url: receiver.url });
+  const path = `/v1/webhooks/${id}`;
+  await vendor.ok("PATCH", path, { order: "none" });
+  for (const eventType of ["order.paid", "risk.scored"]) {
+    await svix.ok("POST", "/app/shop/msg", { eventType, payload: {} });
+  }
+  await app.settle();
+  await app.advance(31 * DAY);
+  const typesFor = async (api: typeof vendor) =>
+    (await api.ok("GET", `${path}/deliveries?status=expired`)).data
+      .map(({ event_type }: { event_type: string }) => event_type).sort();
+  assert.deepEqual(await typesFor(vendor), ["order.paid", "risk.scored"]);
+  const { token } = await app.api.ok("POST", "/v1/orgs/shop/portal-links", {});
+  assert.deepEqual(await typesFor(app.api.as(token)), ["order.paid"]);
+});

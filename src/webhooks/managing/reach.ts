@@ -79,9 +79,10 @@ export async function showsDelivery(
 ): Promise<boolean> {
   if (!isLinkAtEndpoint(actor, webhook)) return true;
   const types = await catalog.of(webhook.orgId);
-  if (isTest(delivery)) {
-    return atLeast(actor.role, types.definedRoles?.get(delivery.eventType!) ?? "viewer");
-  }
+  // A test has no event, and the record of an expired or damaged one outlives it.
+  const typeRole = types.definedRoles?.get(delivery.eventType ?? "") ?? "viewer";
+  if (!atLeast(actor.role, typeRole)) return false;
+  if (isTest(delivery)) return true;
   for (const [position] of membersOf(delivery)) {
     const event = await eventLog.at(webhook.orgId, position);
     if (event && !canSee(actor, event, types)) return false;
