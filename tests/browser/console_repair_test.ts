@@ -204,7 +204,7 @@ Deno.test("a webhook's page tells of given-up events until they have been sent a
   await page.goto(address);
   await sees(page, "Given-up events are being sent again");
   await sees(page, "2 events given up");
-  assert.equal(await page.getByText("Nothing waiting").count(), 0);
+  await sees(page, "3 events waiting");
   await checkEveryLook(tab, "webhook-sending-again");
 
   receiver.respond = () => 200;

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { HOUR, isoTime, MINUTE, SECOND } from "../../src/platform/clock.ts";
+import { effectOfFailing } from "../../src/webhooks/managing/status_text.ts";
 import { assertRefused } from "../support/api.ts";
 import type { Received } from "../support/receiver.ts";
 import { eventsOf } from "./batch_scene.ts";
@@ -173,4 +174,38 @@ Deno.test("a period that ends before it begins is refused", async () => {
   await using scene = await startParallelScene({});
   const period = { since: "2026-02-01T00:00:00Z", until: "2026-01-01T00:00:00Z" };
   assertRefused(await scene.api.post(`${scene.path}/redeliver-failed`, period), 422);
+});
+
+Deno.test("events that are being sent again count as waiting, each once", async () => {
+  let status = 400;
+  await using scene = await startParallelScene({ skip_after: 1 }, () => status);
+  const { app, api, path } = scene;
+  const waiting = async () => (await scene.view()).events_waiting;
+  await scene.about(["a", "b"]);
+  await app.advance(MINUTE);
+  const since = isoTime(app.clock.now());
+  await scene.about(["c", "d"]);
+  await app.settle();
+  assert.equal(await waiting(), 0);
+
+  status = 503;
+  await api.ok("POST", `${path}/redeliver-failed`, { since });
+  await app.settle();
+  assert.equal(await waiting(), 2);
+  for (const _ of upTo(2)) await api.ok("POST", `${path}/redeliver-failed`);
+  await app.settle();
+  assert.equal(await waiting(), 4);
+
+  status = 200;
+  await app.advance(HOUR);
+  assert.equal(await waiting(), 0);
+  assert.deepEqual(await scene.withStatus("delivered"), upTo(4));
+});
+
+Deno.test("a strict line whose failures were all given up is not said to wait behind one", async () => {
+  await using scene = await startParallelScene({ skip_after: 1 }, () => 400);
+  await scene.about(upTo(6));
+  await scene.app.settle();
+  assert.deepEqual(await scene.withStatus("failed"), upTo(5));
+  assert.match(effectOfFailing(await scene.view()), /given up.*next attempt/);
 });

@@ -32,9 +32,6 @@ const EMPTY_TABS = {
   Failed: "This lists those that were given up, and tests that failed.",
 };
 
-/** Looking for given-up events that are under way reads every open delivery, at each refresh. */
-const MAX_BACKLOG_SEARCHED = 500;
-
 async function show(ctx: ScreenContext): Promise<Response> {
   const { services: { webhooks, deliveries, catalog }, actor } = ctx;
   const id = ctx.param("id");
@@ -47,7 +44,7 @@ async function show(ctx: ScreenContext): Promise<Response> {
     deliveries.list(actor, id, { after, status, limit: 25 }),
     catalog.list(actor),
     deliveries.countGivenUp(actor, id),
-    webhook.events_waiting <= MAX_BACKLOG_SEARCHED && deliveries.isRedeliveringFailed(actor, id),
+    deliveries.isRedeliveringFailed(actor, id),
     webhook.blocking_delivery_id === null
       ? null
       : deliveries.progress(actor, id, webhook.blocking_delivery_id).catch((error) => {
@@ -76,7 +73,7 @@ async function show(ctx: ScreenContext): Promise<Response> {
           {isSendingAgain && <SendingAgainNotice />}
           <GivenUpNotice {...props} givenUp={givenUp} />
           <ReplayNotice {...props} />
-          <Summary {...props} isSendingAgain={isSendingAgain} />
+          <Summary {...props} />
           <Card
             id="deliveries"
             title="Deliveries"
@@ -98,13 +95,12 @@ async function show(ctx: ScreenContext): Promise<Response> {
   );
 }
 
-function Summary({ isSendingAgain, ...props }: WebhookProps & { isSendingAgain: boolean }): Html {
+function Summary(props: WebhookProps): Html {
   const { webhook, ctx } = props;
   const { oldest_waiting_at, previous_secret_expires_at: overlapEnd, access, filter } = webhook;
   const list = (items: string[] | null): Html | null =>
     items?.length ? <>{items.map((item) => <div>{item}</div>)}</> : null;
   const backlog = backlogOf(webhook);
-  const noBacklog = isSendingAgain ? "Only events that are being sent again" : "Nothing waiting";
   // The oldest event that it has yet to reach may be one that it has not chosen.
   const since = webhook.events_waiting === webhook.events_behind && oldest_waiting_at;
   const rate = webhook.max_per_second ?? ctx.org.maxPerSecond;
@@ -140,7 +136,7 @@ function Summary({ isSendingAgain, ...props }: WebhookProps & { isSendingAgain: 
           ],
           [
             "Backlog",
-            backlog === null ? noBacklog : (
+            backlog === null ? "Nothing waiting" : (
               <>
                 {backlog}
                 {since && (

@@ -5,6 +5,7 @@ import { once } from "../../access/idempotency/steps.ts";
 import { findEvent } from "../../events/feed.ts";
 import { ApiError } from "../../platform/errors.ts";
 import type { DeliveryId, EventId, WebhookId } from "../../platform/ids.ts";
+import { everyFailedIn } from "../lanes/state/lane_record.ts";
 import { countFailed } from "../managing/counting.ts";
 import {
   type DeliveryRecord,
@@ -103,14 +104,15 @@ export class Interventions {
     const period = { since: input.since ?? null, until: input.until ?? null };
     const { registry } = this.parts;
     const counted = await registry.find(actor, id);
-    const redelivering = await countFailed(this.parts, counted, period);
+    const redelivering = await countFailed(this.parts, counted.webhook, [
+      everyFailedIn(period, counted.lane),
+    ]);
     const isEmpty = redelivering.deliveries === 0;
     const asked = await registry.change(actor, counted.webhook.id, (current, transaction) => {
       const waiting = current.lane.commands.failedRedeliveries;
-      const { lastDeliveryId } = current.lane.backlog;
       // One that has begun will not come back to the deliveries that have since failed again.
       const isAsked = waiting.some((each) =>
-        isDeepStrictEqual(each, { period, after: "", through: lastDeliveryId })
+        isDeepStrictEqual(each, everyFailedIn(period, current.lane))
       );
       if (isAsked || isEmpty) return current;
       return once(actor, transaction, { name: "redelivery of failures" }, () => {

@@ -3,15 +3,15 @@ import type { EventTypes } from "../../events/catalog/event_type.ts";
 import type { KindQuery } from "../../events/log/log_index.ts";
 import { blockAt } from "../../events/log/summary.ts";
 import type { WebhookId } from "../../platform/ids.ts";
-import { isToBeReopened, membersOf } from "../history/delivery.ts";
+import { type Delivery, isToBeReopened, membersOf } from "../history/delivery.ts";
 import { readFailed } from "../history/delivery_store.ts";
 import { isCancelled } from "../lanes/state/cursor.ts";
 import { readQueue } from "../lanes/storage.ts";
 import type { WebhookParts } from "./parts.ts";
 import type { WebhookWithLane } from "./registry.ts";
 import { matchedTypes, selects } from "../selection.ts";
-import { type Period, refOf, type Span, type Webhook } from "../webhook.ts";
-import { outstandingOf } from "../lanes/state/lane_record.ts";
+import { refOf, type Span, type Webhook } from "../webhook.ts";
+import { type FailedRange, outstandingOf } from "../lanes/state/lane_record.ts";
 
 type Parts = Pick<WebhookParts, "store" | "clock" | "eventLog" | "catalog">;
 
@@ -85,7 +85,7 @@ async function memoOf({ catalog }: Parts, { webhook, seen }: WebhookWithLane): P
   return memo;
 }
 
-/** The events that are in flight or held, and those of `unread` that the webhook wants. */
+/** The events that are in flight, held or to be sent again, and those of `unread` that it wants. */
 export async function countWaiting(
   parts: Parts,
   found: WebhookWithLane,
@@ -97,7 +97,14 @@ export async function countWaiting(
     ? await countUnwanted(parts, found)
     : 0;
   if (unwanted === 0) memo.isQueueWanted = true;
-  let total = Math.max(0, outstandingOf(lane).count - unwanted);
+  const failed = await countFailed(
+    parts,
+    webhook,
+    lane.commands.failedRedeliveries,
+    MAX_COUNTED + 1,
+  );
+  let total = Math.max(0, outstandingOf(lane).count - unwanted) + lane.backlog.reopened +
+    failed.events;
   let isWhole = true;
   const tallies = new Map<number, Tally>();
   for (const { after, through } of unread) {
@@ -125,29 +132,29 @@ async function countUnwanted(parts: Parts, { webhook, lane }: WebhookWithLane): 
 }
 
 /**
- * The failed deliveries of a period that can be sent again, and the events that they will carry.
- * It may stop once it has found `most` events.
+ * The failed deliveries in any of the ranges that can be sent again, and the events that they will
+ * carry. It may stop once it has found `most` events.
  */
 export async function countFailed(
   parts: Parts,
-  { webhook, lane }: WebhookWithLane,
-  period: Period,
+  webhook: Webhook,
+  ranges: readonly FailedRange[],
   most = Infinity,
 ): Promise<{ deliveries: number; events: number }> {
   const { store, clock, catalog } = parts;
-  const types = await catalog.of(webhook.orgId);
   const total = { deliveries: 0, events: 0 };
-  for (let after = ""; total.events < most;) {
-    const page = await readFailed(
-      store,
-      refOf(webhook),
-      after,
-      lane.backlog.lastDeliveryId,
-      FAILED_PER_READ,
+  if (ranges.length === 0) return total;
+  const types = await catalog.of(webhook.orgId);
+  const bounds = ranges.flatMap(({ after, through }) => [after, through]).sort();
+  const isAsked = (delivery: Delivery): boolean =>
+    ranges.some(({ period, after, through }) =>
+      delivery.id > after && delivery.id <= through && isToBeReopened(delivery, period, clock.now())
     );
+  for (let after = bounds[0]!; total.events < most;) {
+    const page = await readFailed(store, refOf(webhook), after, bounds.at(-1)!, FAILED_PER_READ);
     if (page.length === 0) return total;
     after = page.at(-1)!.id;
-    const due = page.filter((delivery) => isToBeReopened(delivery, period, clock.now()))
+    const due = page.filter(isAsked)
       .map((delivery) => membersOf(delivery).map(([position]) => position));
     const wanted = await selectedAmong(parts, webhook, types, due.flat());
     for (const positions of due) {

@@ -10,10 +10,15 @@ export function amountWaiting({ events_waiting, events_waiting_exact }: Waiting)
 }
 
 /** What the failures of an active webhook mean for its events. */
-export function effectOfFailing({ order, probing }: WebhookOutline): string {
+export function effectOfFailing(webhook: WebhookOutline): string {
+  const { order, probing, blocking_delivery_id, consecutive_failures } = webhook;
   if (probing) {
     return "The receiver counts as down, so it is tried with one event at a time. " +
       "The first success brings back full speed.";
+  }
+  if (order === "strict" && blocking_delivery_id === null && consecutive_failures > 0) {
+    return "The events that failed were given up or have expired, " +
+      "and later ones wait for the next attempt.";
   }
   return {
     strict: "Later events wait behind the one that failed.",

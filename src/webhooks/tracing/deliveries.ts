@@ -7,8 +7,7 @@ import type { DeliveryRecord } from "../history/delivery.ts";
 import { findDelivery, pageOfDeliveries } from "./delivery_list.ts";
 import { type DeliveryTrace, traceDelivery } from "./delivery_trace.ts";
 import { deliveriesOfEvent } from "./event_deliveries.ts";
-import { readOpen } from "../history/delivery_store.ts";
-import type { OpenDelivery } from "../lanes/state/open_delivery.ts";
+import { everyFailedIn, isRedeliveringFailed } from "../lanes/state/lane_record.ts";
 import type { WebhookParts } from "../managing/parts.ts";
 import { shownAttempt, showsDelivery } from "../managing/reach.ts";
 import type { WebhookWithLane } from "../managing/registry.ts";
@@ -21,7 +20,7 @@ import type {
 import { rebuildRequest } from "./sent_request.ts";
 import { type Statistics, statisticsOf } from "./statistics.ts";
 import { viewDelivery } from "./delivery_view.ts";
-import { type Period, refOf, type Webhook } from "../webhook.ts";
+import { type Period, type Webhook } from "../webhook.ts";
 
 const MAX_GIVEN_UP_COUNTED = 200;
 
@@ -63,18 +62,14 @@ export class Deliveries {
 
   /** The events that were given up, and that `redeliverFailed` would send. */
   async countGivenUp(actor: Actor, id: WebhookId): Promise<Count> {
-    const current = await this.parts.registry.find(actor, id);
-    const always = { since: null, until: null };
-    const { events } = await countFailed(this.parts, current, always, MAX_GIVEN_UP_COUNTED);
+    const { webhook, lane } = await this.parts.registry.find(actor, id);
+    const all = everyFailedIn({ since: null, until: null }, lane);
+    const { events } = await countFailed(this.parts, webhook, [all], MAX_GIVEN_UP_COUNTED);
     return { count: events, isExact: events < MAX_GIVEN_UP_COUNTED };
   }
 
-  /** Whether the lane is still at what `redeliverFailed` asked for. */
   async isRedeliveringFailed(actor: Actor, id: WebhookId): Promise<boolean> {
-    const { webhook, lane } = await this.parts.registry.find(actor, id);
-    if (lane.commands.failedRedeliveries.length > 0) return true;
-    const open = await readOpen<OpenDelivery>(this.parts.store, refOf(webhook));
-    return open.some(({ reopened }) => reopened);
+    return isRedeliveringFailed((await this.parts.registry.find(actor, id)).lane);
   }
 
   ofEvent(actor: Actor, eventId: EventId): Promise<EventDeliveryView[]> {

@@ -178,6 +178,7 @@ export class Backlog {
       ),
       hasRows: queue.length > 0 || this.#open.size > unfiled.length,
       outstanding: countOutstanding([...inOrder, ...queue]),
+      reopened: this.reopened().flatMap(membersOf).length,
       blocker: isBlocker ? first.id : null,
     };
   }

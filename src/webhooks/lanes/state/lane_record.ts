@@ -26,12 +26,21 @@ export interface Commands {
   readonly skips: readonly string[];
   /** Single redeliveries that wait their turn, each with the revision that asked for it. */
   readonly redeliveries: readonly { revision: number; deliveryId: DeliveryId }[];
-  /** Each goes through the failed deliveries whose ids follow `after`, up to `through`. */
-  readonly failedRedeliveries: readonly {
-    period: Period;
-    after: DeliveryId;
-    through: DeliveryId;
-  }[];
+  readonly failedRedeliveries: readonly FailedRange[];
+}
+
+/** The failed deliveries of a period whose ids follow `after`, up to `through`. */
+export interface FailedRange {
+  period: Period;
+  after: DeliveryId;
+  through: DeliveryId;
+}
+
+export function everyFailedIn(
+  period: Period,
+  { backlog }: Pick<LaneRecord, "backlog">,
+): FailedRange {
+  return { period, after: "", through: backlog.lastDeliveryId };
 }
 
 /** The lane's deliveries in short, for a restart and for the API. `decision/backlog.ts` writes it. */
@@ -53,6 +62,8 @@ export interface BacklogSummary {
   readonly hasRows: boolean;
   /** Read it through `outstandingOf`. */
   readonly outstanding: [count: number, oldestPosition: number, replayed: number] | null;
+  /** The events of deliveries that were given up and are open again. They are not `outstanding`. */
+  readonly reopened: number;
   /** The failed delivery that all later events wait for, in strict order. */
   readonly blocker: DeliveryId | null;
 }
@@ -84,6 +95,7 @@ export const NEW_RECORD: LaneRecord = {
     unfiled: [],
     hasRows: false,
     outstanding: null,
+    reopened: 0,
     blocker: null,
   },
   wake: { nextAttemptAt: null, takesEvents: false, troubled: false, lease: null, dueAt: null },
@@ -97,6 +109,11 @@ export function statusOf(webhook: Webhook, { halts }: Pick<LaneRecord, "halts">)
 /** Whether its receiver is the trouble, as against a pause by its owner or its plan. */
 export function isFailing({ backoff, halts }: LaneRecord): boolean {
   return backoff.failingSince !== null || halts.halt !== null;
+}
+
+/** Whether the lane is still at what `redeliver-failed` asked for. */
+export function isRedeliveringFailed({ commands, backlog }: LaneRecord): boolean {
+  return commands.failedRedeliveries.length > 0 || backlog.reopened > 0;
 }
 
 /** The events that have a sequence number and are not done. With none, the position is `Infinity`. */

@@ -4,7 +4,7 @@ import type { Command, Webhook } from "../../webhook.ts";
 import { retryNow, startAfresh } from "./backoff.ts";
 import { addReplay, cancelReplay, passOver } from "./cursor.ts";
 import { resume } from "./halts.ts";
-import type { LaneRecord } from "./lane_record.ts";
+import { everyFailedIn, type LaneRecord } from "./lane_record.ts";
 import { restoreWindow } from "./pacing.ts";
 
 /**
@@ -54,7 +54,7 @@ function effectOf(
       return { commands: { ...commands, redeliveries: [...commands.redeliveries, one] } };
     }
     case "redeliver_failed": {
-      const all = { period: command.period, after: "", through: backlog.lastDeliveryId };
+      const all = everyFailedIn(command.period, { backlog });
       return {
         commands: { ...commands, failedRedeliveries: [...commands.failedRedeliveries, all] },
       };
