@@ -12,19 +12,25 @@ import { deleteSummaries } from "./summary.ts";
 
 type Parts = Pick<Platform, "store" | "clock">;
 
-const EVENTS_PER_COMMIT = 1000;
+/** Most logs have few events to lose each minute, so the first read is short. */
+const FIRST_EVENTS_PER_COMMIT = 16;
+const MOST_EVENTS_PER_COMMIT = 1000;
 
 /** Deletes expired events, a commit at a time so that publishing and deliveries go on between. */
-export async function purgeEvents(parts: Parts, stopping: AbortSignal): Promise<void> {
+export function purgeEvents(parts: Parts, stopping: AbortSignal): Promise<void> {
   const { store, clock } = parts;
-  for await (const due of logExpiry.dueBy(store, clock.now())) {
-    while (await purgeOldest(parts, due.subject[0])) if (stopping.aborted) return;
-    await store.commit(new Transaction().delete(due.key));
-  }
+  return logExpiry.forEachOwner(store, clock.now(), stopping, ([orgId]) => orgId, async (due) => {
+    const [orgId] = due[0]!.subject;
+    for (let count = FIRST_EVENTS_PER_COMMIT; await purgeOldest(parts, orgId, count);) {
+      if (stopping.aborted) return;
+      count = Math.min(2 * count, MOST_EVENTS_PER_COMMIT);
+    }
+    await store.commit(due.reduce((all, { key }) => all.delete(key), new Transaction()));
+  });
 }
 
 /** Whether there was anything to purge. */
-function purgeOldest({ store, clock }: Parts, orgId: OrgId): Promise<boolean> {
+function purgeOldest({ store, clock }: Parts, orgId: OrgId, count: number): Promise<boolean> {
   return store.transact(async (transaction) => {
     const floor = (await transaction.read<Place>(floorKey(orgId)))?.position ?? 0;
     let last: Place | undefined;
@@ -35,7 +41,7 @@ function purgeOldest({ store, clock }: Parts, orgId: OrgId): Promise<boolean> {
       return true;
     };
     let isSound = false;
-    for (const segment of await readSegments(store, orgId, floor + 1, floor + EVENTS_PER_COMMIT)) {
+    for (const segment of await readSegments(store, orgId, floor + 1, floor + count)) {
       isSound = segment.events.length === segment.last - (last?.position ?? floor) &&
         segment.events[0]!.position > floor;
       if (!isSound || !purge(segment.events.at(-1)!, deletesFor(segment.row.key, segment.events))) {

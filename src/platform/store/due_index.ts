@@ -6,6 +6,10 @@ export interface Due<Subject extends Key> extends Version {
   subject: Subject;
 }
 
+const ENTRIES_PER_READ = 100;
+/** Bounds the rows that are in memory, and that one turn of the event loop handles. */
+const OWNERS_AT_ONCE = 10;
+
 /** Work ordered by when it is due, so that finding it never scans what is not. */
 export class DueIndex<Subject extends Key> {
   readonly #prefix: Key;
@@ -39,6 +43,28 @@ export class DueIndex<Subject extends Key> {
   async *dueBy(store: Store, time: number): AsyncIterable<Due<Subject>> {
     for await (const entry of store.scan(this.#prefix, { before: [time + 1] })) {
       yield this.#due(entry);
+    }
+  }
+
+  /**
+   * Hands what is due by `time` to `work`, some of one owner's entries at a time, which it must
+   * delete. Several owners go side by side, so that they share their commits.
+   */
+  async forEachOwner(
+    store: Store,
+    time: number,
+    stopping: AbortSignal,
+    ownerOf: (subject: Subject) => unknown,
+    work: (entries: Due<Subject>[]) => Promise<void>,
+  ): Promise<void> {
+    while (!stopping.aborted) {
+      const page = await this.first(store, ENTRIES_PER_READ, time);
+      if (page.length === 0) return;
+      const owners = Map.groupBy(page, ({ subject }) => ownerOf(subject));
+      // A failure must not leave the others at work while the caller tries again, or stops.
+      for (const each of await Promise.allSettled(owners.values().take(OWNERS_AT_ONCE).map(work))) {
+        if (each.status === "rejected") throw each.reason;
+      }
     }
   }
 

@@ -39,9 +39,10 @@ export const statusPrefix = (ref: WebhookRef): Key => ["delivery_by_status", ...
  * Each entry names the first of some deliveries that expire in the same minute, and the block of
  * their run if they have one. `EVERY_DELIVERY` as the id stands for all of a deleted webhook's.
  */
-export const deliveryExpiry = new DueIndex<
-  [...WebhookRef, firstId: DeliveryId] | [...WebhookRef, firstId: DeliveryId, block: number]
->("delivery_expiry");
+export type Expiry =
+  | [...WebhookRef, firstId: DeliveryId]
+  | [...WebhookRef, firstId: DeliveryId, block: number];
+export const deliveryExpiry = new DueIndex<Expiry>("delivery_expiry");
 export const EVERY_DELIVERY = "";
 
 /** For each webhook, how many deliveries were given up since the last alert. */

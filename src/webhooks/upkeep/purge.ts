@@ -1,7 +1,8 @@
-import { expiresAt } from "../../events/event.ts";
+import { expiresAt, RETENTION } from "../../events/event.ts";
 import type { EventLog } from "../../events/log/event_log.ts";
 import type { DeliveryId, OrgId } from "../../platform/ids.ts";
 import type { Platform } from "../../platform/platform.ts";
+import type { Due } from "../../platform/store/due_index.ts";
 import type { Store } from "../../platform/store/store.ts";
 import { Transaction } from "../../platform/store/transaction.ts";
 import { attemptsPrefix } from "../history/attempt_index.ts";
@@ -11,6 +12,7 @@ import {
   deliveriesPrefix,
   deliveryExpiry,
   EVERY_DELIVERY,
+  type Expiry,
   GIVEN_UP_PREFIX,
   saveRecord,
   statusPrefix,
@@ -33,23 +35,49 @@ export async function purgeDeliveries(
 ): Promise<void> {
   const { store, clock } = parts;
   await purgePastSettings({ store, clock }, stopping);
-  for await (const due of deliveryExpiry.dueBy(store, clock.now())) {
-    const [orgId, webhookId, firstId, block] = due.subject;
+  await deliveryExpiry.forEachOwner(
+    store,
+    clock.now(),
+    stopping,
+    ([, webhookId]) => webhookId,
+    (due) => purgeWebhook(parts, due, stopping),
+  );
+}
+
+async function purgeWebhook(
+  parts: Parts,
+  due: Due<Expiry>[],
+  stopping: AbortSignal,
+): Promise<void> {
+  const { store } = parts;
+  // One entry often takes the deliveries of the next too, so the entries share one commit.
+  const closing = new Transaction();
+  for (const { key, subject: [orgId, webhookId, firstId, block] } of due) {
     const ref: WebhookRef = [orgId, webhookId];
     const deletions = firstId === EVERY_DELIVERY
       ? everything(store, ref)
-      : expiredFrom(parts, ref, firstId, block);
-    let transaction = new Transaction();
-    for await (const deletion of deletions) {
-      deletion(transaction);
-      if (transaction.mutations.length < DELETES_PER_COMMIT) continue;
-      await store.commit(transaction);
-      if (stopping.aborted) return;
-      transaction = new Transaction();
-    }
-    await store.commit(transaction.delete(due.key));
+      : expiredFrom(parts, ref, firstId, block, closing);
+    await commitAll(store, deletions, stopping);
     if (stopping.aborted) return;
+    closing.delete(key);
   }
+  await store.commit(closing);
+}
+
+async function commitAll(
+  store: Store,
+  deletions: AsyncIterable<Deletion>,
+  stopping: AbortSignal,
+): Promise<void> {
+  let transaction = new Transaction();
+  for await (const deletion of deletions) {
+    deletion(transaction);
+    if (transaction.mutations.length < DELETES_PER_COMMIT) continue;
+    await store.commit(transaction.markAsPurge());
+    if (stopping.aborted) return;
+    transaction = new Transaction();
+  }
+  if (transaction.mutations.length > 0) await store.commit(transaction.markAsPurge());
 }
 
 async function* everything(store: Store, ref: WebhookRef): AsyncIterable<Deletion> {
@@ -79,6 +107,7 @@ async function* expiredFrom(
   ref: WebhookRef,
   firstId: DeliveryId,
   block: number | undefined,
+  closing: Transaction,
 ): AsyncIterable<Deletion> {
   const now = clock.now();
   let runEndsAt = 0;
@@ -98,18 +127,19 @@ async function* expiredFrom(
       : (transaction) => deleteRecord(transaction, ref, record);
   }
   if (block === undefined) return;
-  yield runEndsAt > now
-    ? (transaction) => startRun(transaction, ref, { firstId, block, expiresAt: runEndsAt })
-    : (transaction) => transaction.delete([...runsPrefix(ref), block, firstId]);
+  if (runEndsAt <= now) closing.delete([...runsPrefix(ref), block, firstId]);
+  else yield (transaction) => startRun(transaction, ref, { firstId, block, expiresAt: runEndsAt });
 }
 
 /** When the next and the last of a batch's events expire. Null if all have, or it is no batch. */
 async function expiriesAfter(
   log: EventLog,
   orgId: OrgId,
-  { members = [] }: DeliveryRecord,
+  { members = [], createdAt }: DeliveryRecord,
   now: number,
 ): Promise<{ next: number; last: number } | null> {
+  // Its events were all stored before it was made.
+  if (createdAt + RETENTION <= now) return null;
   const expiryAt = async (position: number): Promise<number> => {
     const entry = await log.entry(orgId, position);
     return entry ? expiresAt(entry) : 0;
