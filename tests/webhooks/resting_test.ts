@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { HOUR, MINUTE } from "../../src/platform/clock.ts";
+import { HOUR, MINUTE, SECOND } from "../../src/platform/clock.ts";
 import { cardEvent } from "../support/api.ts";
 import { startScene } from "./scene.ts";
 
@@ -55,4 +55,31 @@ Deno.test("a lane frees its backlog once events stop coming", async () => {
   await scene.app.advance(MINUTE);
   await scene.publishOne();
   assert.equal(scene.queue.reads, 2);
+});
+
+Deno.test("after a restart, the lanes that are due are not looked up one after another", async () => {
+  await using scene = await startScene(() => 503);
+  const { api, app, receiver } = scene;
+  const lanes = 20;
+  for (let count = 1; count < lanes; count++) {
+    await api.ok("POST", "/v1/webhooks", { url: receiver.url, events: ["card.*"] });
+  }
+  await scene.publish();
+  await app.settle();
+  await app.stop();
+  app.clock.advance(10 * SECOND);
+  let loneReads = 0;
+  await app.start({
+    wrapKv(kv) {
+      const getMany = kv.getMany.bind(kv);
+      kv.getMany = (keys) => {
+        if (keys.length === 1 && keys[0]![0] === "webhook") loneReads++;
+        return getMany(keys);
+      };
+      return kv;
+    },
+  });
+  await app.settle();
+  assert.equal(receiver.requests.length, 2 * lanes);
+  assert.ok(loneReads < lanes / 4, `${loneReads} reads`);
 });

@@ -14,6 +14,7 @@ const TOPIC = "webhook";
 /** Looking for news costs two reads for each busy organisation, so it is rarer while hints work. */
 const HINTED_NEWS_INTERVAL = 5 * SECOND;
 const ORGS_AT_ONCE = 50;
+const LANES_AT_ONCE = 200;
 
 /**
  * Wakes lanes: at once for what happens on this node or is heard from another, and by sweeping the
@@ -114,9 +115,15 @@ export class Dispatcher {
     const { store, clock, peers } = this.parts;
     // A server that is alone need not wait for the leases of its previous run to end.
     const horizon = clock.now() + (this.#swept || store.traits.shared ? 0 : LONGEST_LEASE);
-    for await (const { key, subject } of laneAgenda.dueBy(store, horizon)) {
-      if (await store.value(webhookKey(...subject))) this.#wakeHere(subject);
-      else await store.commit(new Transaction().delete(key));
+    const due = await Array.fromAsync(laneAgenda.dueBy(store, horizon));
+    // Each lane that starts slows the next read, and thousands at once would stall the server.
+    while (due.length > 0 && !this.#stopped) {
+      await Promise.all(
+        due.splice(0, LANES_AT_ONCE).map(async ({ key, subject }) => {
+          if (await store.value(webhookKey(...subject))) this.#wakeHere(subject);
+          else await store.commit(new Transaction().delete(key));
+        }),
+      );
     }
     this.#swept = true;
     if (!peers.areHeard || clock.elapsed() >= this.#newsDueAt) await this.#sweepNews();
