@@ -123,7 +123,7 @@ async function outlineOf(
     consecutive_failures: lane.backoff.step,
     failing_since: isoTimeOrNull(lane.backoff.failingSince),
     probing: status === "active" && webhook.order !== "strict" && isOutage(lane.backoff),
-    replay: lane.cursor.replay && toReplay + replayed > 0
+    replay: lane.cursor.replay?.total && toReplay + replayed > 0
       ? {
         done: Math.max(0, lane.cursor.replay.total - toReplay - replayed),
         total: lane.cursor.replay.total,

@@ -64,7 +64,7 @@ export function endEarly(draft: Draft, delivery: OpenDelivery, status: DeliveryS
   backlog.saveEnded(delivery, status);
   const heldOthersBack = webhook.order === "strict"
     ? !backlog.hasEarlierThan(delivery)
-    : backlog.open.size === 0;
+    : backlog.inOrder().length === 0;
   if (delivery.reopened || !heldOthersBack) return;
   draft.backoff = status === "expired" ? afterExpiry(backoff) : clearFailures(backoff);
 }
