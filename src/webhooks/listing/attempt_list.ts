@@ -6,7 +6,8 @@ import { canSee } from "../../events/visibility.ts";
 import { notFound } from "../../platform/errors.ts";
 import { type DeliveryId, type EventId, ulidOf, ulidTime } from "../../platform/ids.ts";
 import type { WebhookParts } from "../managing/parts.ts";
-import { isLinkAtEndpoint, reaches, shownAttempt, showsDelivery } from "../managing/reach.ts";
+import { reaches } from "../managing/reach.ts";
+import { shownAttempt, showsDelivery } from "../tracing/visibility.ts";
 import { openEndpoint, refOf, type Webhook } from "../webhook.ts";
 import {
   attemptsPrefix,
@@ -22,6 +23,7 @@ import {
 import { type Attempt, type DeliveryRecord, isTest, membersOf } from "../history/delivery.ts";
 import { deliveriesPrefix, deliveryKey } from "../history/delivery_store.ts";
 import { findByPosition } from "../history/runs.ts";
+import { hasAnswer, withoutAnswer } from "../history/stored_answers.ts";
 import {
   assertCursor,
   boundsFrom,
@@ -195,7 +197,7 @@ class AttemptReader {
   #wants(record: DeliveryRecord, attempt: Attempt): boolean {
     const { query } = this;
     const statusClass = Math.floor((attempt.status ?? 0) / 100) * 100;
-    return record.expiresAt > this.parts.clock.now() && mayHaveType(query, record) &&
+    return mayHaveType(query, record) &&
       attempt.at > (query.after ?? -Infinity) && attempt.at < (query.before ?? Infinity) &&
       succeeded(attempt) === (query.succeeded ?? succeeded(attempt)) &&
       statusClass === (query.statusClass ?? statusClass);
@@ -207,14 +209,18 @@ class AttemptReader {
     { attempt, number }: NumberedAttempt,
     position: number,
   ): Promise<ListedAttempt | null> {
-    const { webhook } = this;
+    const { webhook, parts: { clock } } = this;
+    // The purge has yet to come for such a record. Only a batch's later events are still listed.
+    const isDue = record.expiresAt <= clock.now();
+    if (isDue && !record.members?.[1]) return null;
     const eventId = await this.#wantedEvent(record, position);
     if (eventId === null) return null;
     const revision = attempt.sent?.[0] ?? webhook.revision;
     if (!this.#urls.has(revision)) this.#urls.set(revision, this.#urlAt(revision));
     const url = await this.#urls.get(revision)!;
+    const kept = isDue && hasAnswer(attempt) ? withoutAnswer(attempt) : attempt;
     const shown = this.#shown.get(attempt) ??
-      await shownAttempt(this.parts, this.actor, webhook, record, attempt);
+      await shownAttempt(this.parts, this.actor, webhook, record, kept);
     this.#shown.set(attempt, shown);
     return { id, webhook, deliveryId: record.id, number, eventId, attempt: shown, url };
   }
@@ -225,10 +231,10 @@ class AttemptReader {
     if (isTest(record)) {
       const isShown = query.channel === undefined &&
         mayHaveType(query, { ...record, members: undefined }) &&
-        await showsDelivery(this.parts, actor, this.webhook, record);
+        await showsDelivery(this.parts, actor, record);
       return isShown ? record.eventId : null;
     }
-    const needsEvent = query.channel !== undefined || isLinkAtEndpoint(actor, this.webhook);
+    const needsEvent = query.channel !== undefined || actor.portal !== undefined;
     if (!needsEvent && record.position === position && !record.members?.[1]) {
       return mayHaveType(query, { ...record, members: undefined }) ? record.eventId : null;
     }

@@ -4,7 +4,7 @@ import { ulidIn } from "../../events/event.ts";
 import type { EventId } from "../../platform/ids.ts";
 import type { WebhookParts } from "../managing/parts.ts";
 import type { Store } from "../../platform/store/store.ts";
-import { showsDelivery } from "../managing/reach.ts";
+import { showsDelivery } from "../tracing/visibility.ts";
 import type { WebhookWithLane } from "../managing/registry.ts";
 import { refOf, type WebhookRef } from "../webhook.ts";
 import { type DeliveryRecord, isTest } from "../history/delivery.ts";
@@ -33,7 +33,7 @@ export async function findTest(
   for (const [index, delivery] of records.entries()) {
     if (!delivery || !isTest(delivery) || delivery.expiresAt <= parts.clock.now()) continue;
     const found = all[index]!;
-    if (await showsDelivery(parts, actor, found.webhook, delivery)) return { found, delivery };
+    if (await showsDelivery(parts, actor, delivery)) return { found, delivery };
   }
   return null;
 }

@@ -9,7 +9,7 @@ import { type DeliveryTrace, traceDelivery } from "./delivery_trace.ts";
 import { deliveriesOfEvent } from "./event_deliveries.ts";
 import { everyFailedIn, isRedeliveringFailed } from "../lanes/state/lane_record.ts";
 import type { WebhookParts } from "../managing/parts.ts";
-import { shownAttempt, showsDelivery } from "../managing/reach.ts";
+import { shownAttempt, shownEvent, showsDelivery } from "./visibility.ts";
 import type { WebhookWithLane } from "../managing/registry.ts";
 import type {
   DeliveriesQuery,
@@ -114,11 +114,15 @@ async function asShownTo(
   webhook: Webhook,
   delivery: DeliveryRecord,
 ): Promise<DeliveryRecord | null> {
-  if (!await showsDelivery(parts, actor, webhook, delivery)) return null;
+  if (!await showsDelivery(parts, actor, delivery)) return null;
   const attempts = delivery.attempts.map((each) =>
     shownAttempt(parts, actor, webhook, delivery, each)
   );
-  return { ...delivery, attempts: await Promise.all(attempts) };
+  return {
+    ...delivery,
+    ...shownEvent(actor, webhook, delivery),
+    attempts: await Promise.all(attempts),
+  };
 }
 
 export function awaitsRedelivery({ lane }: WebhookWithLane, id: DeliveryId): boolean {

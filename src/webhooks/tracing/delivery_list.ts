@@ -3,6 +3,7 @@ import { type Page, toPage } from "../../platform/http/paging.ts";
 import type { DeliveryId } from "../../platform/ids.ts";
 import { type DeliveryRecord, isOpen, plainDelivery } from "../history/delivery.ts";
 import { listDeliveries, readDelivery } from "../history/delivery_store.ts";
+import { asKept } from "../history/outliving.ts";
 import { readUnfiled } from "../lanes/storage.ts";
 import type { WebhookParts } from "../managing/parts.ts";
 import type { WebhookWithLane } from "../managing/registry.ts";
@@ -20,7 +21,7 @@ export async function pageOfDeliveries(
   current: WebhookWithLane,
   { after, limit, status }: DeliveriesQuery,
 ): Promise<Page<DeliveryRecord>> {
-  const { store, clock } = parts;
+  const { store, clock, eventLog } = parts;
   const ref = refOf(current.webhook);
   const shown = new Map<DeliveryId, DeliveryRecord>();
   // A delivery that has been filed since the lane's record was read replaces its earlier self.
@@ -39,7 +40,9 @@ export async function pageOfDeliveries(
   }
   for (let range = { after, limit }, found = 0; found <= limit;) {
     const rows = await listDeliveries(store, ref, { ...range, status });
-    found += rows.filter(consider).length;
+    for (const row of rows) {
+      found += Number(consider(await asKept(eventLog, ref[0], row, clock.now()) ?? row));
+    }
     if (rows.length <= range.limit) break;
     range = { after: rows.at(-1)!.id, limit: Math.max(limit, ROWS_PER_FURTHER_READ) };
   }
@@ -54,9 +57,9 @@ export async function findDelivery(
 ): Promise<DeliveryRecord | null> {
   const delivery = await readDelivery(parts.store, refOf(current.webhook), id) ??
     (await unfiledOf(parts, current)).find((each) => each.id === id);
-  return delivery && delivery.expiresAt > parts.clock.now()
-    ? withPendingSkip(current, delivery)
-    : null;
+  const kept = delivery &&
+    await asKept(parts.eventLog, current.webhook.orgId, delivery, parts.clock.now());
+  return kept ? withPendingSkip(current, kept) : null;
 }
 
 /** First attempts that are in flight, and have no row yet. */

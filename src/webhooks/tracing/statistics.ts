@@ -1,14 +1,15 @@
 // What became of the events that were stored for a webhook in a period.
 import { RETENTION } from "../../events/event.ts";
+import type { OrgId } from "../../platform/ids.ts";
 import { readQueue } from "../lanes/storage.ts";
 import type { WebhookParts } from "../managing/parts.ts";
 import type { WebhookWithLane } from "../managing/registry.ts";
-import { type Period, refOf } from "../webhook.ts";
+import { type Period, refOf, type Span } from "../webhook.ts";
 import { countSelected } from "../managing/counting.ts";
 import {
+  type Delivery,
   DELIVERY_STATUSES,
   type DeliveryStatus,
-  isTest,
   membersOf,
   wasStoredIn,
 } from "../history/delivery.ts";
@@ -25,42 +26,57 @@ export async function statisticsOf(
   period: Period,
 ): Promise<Statistics> {
   const count = Object.fromEntries(DELIVERY_STATUSES.map((status) => [status, 0])) as Statistics;
-  count.waiting = await countWaitingIn(parts, current, period);
+  const span = await spanOf(parts, current.webhook.orgId, period);
+  count.waiting = await countWaitingIn(parts, current, period, span);
   let after: string | undefined;
   while (true) {
     const { data, has_more } = await pageOfDeliveries(parts, current, {
       after,
       limit: DELIVERIES_PER_READ,
     });
-    for (const delivery of data) {
-      // The record of an expired delivery is kept for a second retention.
-      const expiresAt = delivery.expiresAt - (delivery.status === "expired" ? RETENTION : 0);
-      if (isTest(delivery) || !wasStoredIn(period, { expiresAt })) continue;
-      count[delivery.status] += membersOf(delivery).length;
-    }
+    for (const delivery of data) count[delivery.status] += countEventsIn(delivery, period, span);
     // No delivery is older than its event.
     if (!has_more || data.at(-1)!.createdAt < (period.since ?? 0)) return count;
     after = data.at(-1)!.id;
   }
 }
 
+/** The part of the log that was stored in the period, and has not expired. */
+async function spanOf(
+  { eventLog, clock }: WebhookParts,
+  orgId: OrgId,
+  { since, until }: Period,
+): Promise<Span> {
+  const [start, end] = await Promise.all([
+    eventLog.placeBeforeTime(orgId, Math.max(since ?? 0, clock.now() - RETENTION + 1)),
+    until === null ? eventLog.head(orgId) : eventLog.placeBeforeTime(orgId, until),
+  ]);
+  return { after: start.position, through: end.position };
+}
+
+function countEventsIn(delivery: Delivery, period: Period, { after, through }: Span): number {
+  const members = membersOf(delivery);
+  // A test's position is 0, which lies in no span.
+  if (delivery.status !== "expired") {
+    return members.filter(([position]) => position > after && position <= through).length;
+  }
+  // The record of an expired delivery is kept for a second retention.
+  return wasStoredIn(period, { expiresAt: delivery.expiresAt - RETENTION }) ? members.length : 0;
+}
+
 async function countWaitingIn(
   parts: WebhookParts,
   { webhook, lane }: WebhookWithLane,
   period: Period,
+  stored: Span,
 ): Promise<number> {
-  const { eventLog, store } = parts;
-  const { orgId, disabledAfter = Infinity } = webhook;
-  const [start, end, queue] = await Promise.all([
-    eventLog.placeBeforeTime(orgId, period.since ?? 0),
-    period.until === null ? eventLog.head(orgId) : eventLog.placeBeforeTime(orgId, period.until),
-    lane.backlog.hasRows ? readQueue(store, refOf(webhook)) : [],
-  ]);
+  const { disabledAfter = Infinity } = webhook;
+  const queue = lane.backlog.hasRows ? await readQueue(parts.store, refOf(webhook)) : [];
   const { position, replay } = lane.cursor;
   let count = queue.filter((event) => wasStoredIn(period, event)).length;
   for (const span of [...replay?.spans ?? [], { after: position, through: disabledAfter }]) {
-    const after = Math.max(start.position, span.after);
-    const through = Math.min(end.position, span.through);
+    const after = Math.max(stored.after, span.after);
+    const through = Math.min(stored.through, span.through);
     if (through > after) count += (await countSelected(parts, webhook, { after, through })).count;
   }
   return count;

@@ -1,6 +1,5 @@
-import { expiresAt, RETENTION } from "../../events/event.ts";
 import type { EventLog } from "../../events/log/event_log.ts";
-import type { DeliveryId, OrgId } from "../../platform/ids.ts";
+import type { DeliveryId } from "../../platform/ids.ts";
 import type { Platform } from "../../platform/platform.ts";
 import type { Due } from "../../platform/store/due_index.ts";
 import type { Store } from "../../platform/store/store.ts";
@@ -11,6 +10,7 @@ import {
   deleteRecord,
   deliveriesPrefix,
   deliveryExpiry,
+  deliveryKey,
   EVERY_DELIVERY,
   type Expiry,
   GIVEN_UP_PREFIX,
@@ -18,7 +18,7 @@ import {
   statusPrefix,
 } from "../history/delivery_store.ts";
 import { runsPrefix, startRun } from "../history/runs.ts";
-import { hasAnswer, withoutAnswer } from "../history/stored_answers.ts";
+import { expiriesAfter, outliving } from "../history/outliving.ts";
 import { queuePrefix } from "../lanes/storage.ts";
 import { pastSettingsPrefix, purgePastSettings } from "../history/past_settings.ts";
 import type { WebhookRef } from "../webhook.ts";
@@ -113,47 +113,27 @@ async function* expiredFrom(
   let runEndsAt = 0;
   const rows = store.scan<DeliveryRecord>(deliveriesPrefix(ref), { from: [firstId] });
   for await (const { value: record } of rows) {
-    // The lane itself ends an open delivery when its event expires.
-    if (isOpen(record)) continue;
     const isDue = record.expiresAt <= now;
+    if (!isDue && isOpen(record)) continue;
     // Tests, expired deliveries and batches that have outlived their first event have times of
     // their own, and do not end the run that they lie in.
     if (!isDue && !isTest(record) && record.status !== "expired" && record.eventId !== null) break;
     const left = await expiriesAfter(eventLog, ref[0], record, now);
     runEndsAt = Math.max(runEndsAt, left?.last ?? 0);
-    if (!isDue) continue;
-    yield left
-      ? (transaction) => saveRecord(transaction, ref, record, outliving(record, left.next))
-      : (transaction) => deleteRecord(transaction, ref, record);
+    // The lane itself ends an open delivery when its event expires.
+    if (!isDue || isOpen(record)) continue;
+    if (left) await keepUntil(store, ref, record.id, left.next);
+    else yield (transaction) => deleteRecord(transaction, ref, record);
   }
   if (block === undefined) return;
   if (runEndsAt <= now) closing.delete([...runsPrefix(ref), block, firstId]);
   else yield (transaction) => startRun(transaction, ref, { firstId, block, expiresAt: runEndsAt });
 }
 
-/** When the next and the last of a batch's events expire. Null if all have, or it is no batch. */
-async function expiriesAfter(
-  log: EventLog,
-  orgId: OrgId,
-  { members = [], createdAt }: DeliveryRecord,
-  now: number,
-): Promise<{ next: number; last: number } | null> {
-  // Its events were all stored before it was made.
-  if (createdAt + RETENTION <= now) return null;
-  const expiryAt = async (position: number): Promise<number> => {
-    const entry = await log.entry(orgId, position);
-    return entry ? expiresAt(entry) : 0;
-  };
-  const positions = members.map(([position]) => position).sort((a, b) => a - b);
-  const last = positions.length > 1 ? await expiryAt(positions.at(-1)!) : 0;
-  if (last <= now) return null;
-  const gone = await log.lastPlace(orgId, (place) => expiresAt(place) <= now);
-  const next = await expiryAt(positions.find((each) => each > gone.position) ?? positions.at(-1)!);
-  return { next: next > now ? next : last, last };
-}
-
-/** A batch stays to tell what became of its later events, without what may quote the expired ones. */
-function outliving(record: DeliveryRecord, expiresAt: number): DeliveryRecord {
-  const attempts = record.attempts.map((each) => hasAnswer(each) ? withoutAnswer(each) : each);
-  return { ...record, eventId: null, eventType: null, attempts, expiresAt };
+/** It reads the batch again, because a redelivery may meanwhile have added an attempt. */
+function keepUntil(store: Store, ref: WebhookRef, id: DeliveryId, time: number): Promise<void> {
+  return store.transact(async (transaction) => {
+    const record = await transaction.read<DeliveryRecord>(deliveryKey(ref, id));
+    if (record) saveRecord(transaction.markAsPurge(), ref, record, outliving(record, time));
+  });
 }
