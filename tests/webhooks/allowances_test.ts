@@ -1,8 +1,10 @@
 import assert from "node:assert/strict";
 import { KIB, MIB } from "../../src/platform/bytes.ts";
+import { SECOND } from "../../src/platform/clock.ts";
 import { LaneAllowance, Pools } from "../../src/webhooks/lanes/allowances.ts";
 import type { Send } from "../../src/webhooks/lanes/decision/protocol.ts";
 import { eventually } from "../support/eventually.ts";
+import { FakeClock } from "../support/fake_clock.ts";
 import { hang, Receiver } from "../support/receiver.ts";
 import { startParallelScene, upTo } from "./parallel_scene.ts";
 
@@ -33,7 +35,7 @@ function greedyLane(pools: Pools, bytes: number) {
 
 for (const bytes of [KIB, 100 * KIB, MIB]) {
   Deno.test(`all lanes together keep within the pools, with requests of ${bytes} bytes`, () => {
-    const pools = new Pools();
+    const pools = new Pools(new FakeClock());
     const lanes = upTo(300).map(() => greedyLane(pools, bytes));
     for (const _round of upTo(12)) {
       for (const lane of lanes) {
@@ -46,12 +48,12 @@ for (const bytes of [KIB, 100 * KIB, MIB]) {
       }
     }
     for (const lane of lanes) lane.end(false);
-    assert.deepEqual(pools, new Pools());
+    assert.deepEqual(pools, new Pools(new FakeClock()));
   });
 }
 
 Deno.test("receivers that hang, whether or not they answered before, leave a healthy one its concurrency", () => {
-  const pools = new Pools();
+  const pools = new Pools(new FakeClock());
   const quiet = upTo(3000).map(() => greedyLane(pools, KIB));
   for (const { share } of quiet.slice(0, 400)) share.noteOutcome(true, 1);
   const healthy = greedyLane(pools, KIB);
@@ -62,6 +64,26 @@ Deno.test("receivers that hang, whether or not they answered before, leave a hea
   }
   assert.equal(healthy.sends.length, 256);
 });
+
+for (const bytes of [KIB, MIB]) {
+  Deno.test(`busy lanes that hang in turn keep within a bound, with requests of ${bytes} bytes`, () => {
+    const clock = new FakeClock();
+    const pools = new Pools(clock);
+    const lanes = upTo(100).map(() => greedyLane(pools, bytes));
+    for (const lane of lanes) {
+      for (const _round of upTo(12)) {
+        lane.end(true);
+        lane.fill();
+      }
+      clock.advance(2 * SECOND);
+    }
+    if (bytes === KIB) assert.equal(lanes[27]!.sends.length, 256);
+    const further = lanes.reduce((sum, { sends }) => sum + sends.length - 1, 0);
+    assert.ok(further <= 8192 && further * bytes <= 96 * MIB + 2 * bytes, `${further} requests`);
+    for (const lane of lanes) lane.end(false);
+    assert.deepEqual(pools, new Pools(clock));
+  });
+}
 
 Deno.test("hanging parallel webhooks hold a bounded number of requests, and slow no other", async () => {
   // Its answers come only once twice as many requests are waiting as the time before.

@@ -30,13 +30,14 @@ export class Dispatcher {
   readonly #known = new Set<OrgId>();
   /** The others that have had new events since. */
   readonly #unknown = new Set<OrgId>();
-  readonly #pools = new Pools();
+  readonly #pools: Pools;
   #swept = false;
   /** In elapsed time. */
   #newsDueAt = 0;
   #stopped = false;
 
   constructor(private readonly parts: LaneParts) {
+    this.#pools = new Pools(parts.clock);
     this.#sweeper = new Worker(parts, "webhook sweep", () => this.#sweep());
     this.#finder = new Worker(parts, "webhook lookup", () => this.#findLanes());
     this.#operatorEvents = new OperatorEvents(parts);
