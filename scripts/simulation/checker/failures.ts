@@ -102,6 +102,10 @@ export class Failures {
       if (webhook.order === "strict") this.#failed.forEach((failed) => failed.notBefore = 0);
       return void this.#startAfresh();
     }
+    // A success outside the order ends a streak only if it leaves no failed delivery open.
+    if (exchange && verdictOf(exchange, webhook) === "success" && !this.#leavesOneOpen(commit)) {
+      this.#least = new Streak();
+    }
     if (exchange && wasOpen && this.#maySplit(exchange, webhook)) {
       must(row.status !== "failed", "giving up", `${id} is given up as a whole batch`);
       this.#failed.delete(id);
@@ -131,6 +135,12 @@ export class Failures {
       this.#failed.get(id)!.refusals >= limit;
     must(!isDue || !isOpen(row.status), "giving up", `${id} outlasts ${limit} refusals`);
     return exchange.status;
+  }
+
+  #leavesOneOpen({ rows }: Commit): boolean {
+    return this.ledger.numbers.some(({ hasEnded, row }) =>
+      !hasEnded && row && !rows.some(({ id, status }) => id === row.id && !isOpen(status))
+    );
   }
 
   /** A batch that is refused too often is halved, and that refusal does not count. */

@@ -50,7 +50,7 @@ async function ofWebhook(ctx: ConsoleContext, webhook: WebhookView): Promise<Att
   if (note) items.push(item(tone, label, backlog ? `${note} ${backlog}.` : note));
   const givenUp = await deliveries.countGivenUp(actor, webhook.id);
   if (givenUp.count > 0) {
-    const text = "The receiver kept refusing them. They can be sent again until they expire.";
+    const text = "The receiver refused them. They can be sent again until they expire.";
     items.push(item("bad", givenUpOf(givenUp), text, "failed"));
   }
   const { last_missed_at: missedAt } = webhook;

@@ -87,8 +87,8 @@ export function GivenUpNotice(
   const again = <WebhookAction {...props} name="redeliver-failed">Send all again</WebhookAction>;
   return (
     <Notice tone="bad" title={givenUpOf(givenUp)} actions={again}>
-      The receiver kept refusing them. They are listed under Failed, and can be sent again until
-      they expire.
+      The receiver refused them. They are listed under Failed, and can be sent again until they
+      expire.
     </Notice>
   );
 }

@@ -13,7 +13,8 @@ export const CAUSES = {
   },
   stopped: {
     subject: "A webhook is paused or disabled",
-    advice: "It keeps its place, and once it is resumed gets everything that has not expired.",
+    advice:
+      "It keeps its place, and once it is resumed gets each waiting event that has not expired.",
   },
   missing: {
     subject: "A webhook is within 3 days of missing events",
@@ -23,7 +24,7 @@ export const CAUSES = {
   given_up: {
     subject: "A webhook has given up on events",
     advice:
-      "Its receiver kept refusing them. They can be sent again until they expire, 30 days after they were stored.",
+      "Its receiver refused them. Those that are still failed can be sent again until they expire, 30 days after they were stored.",
   },
   recovered: {
     subject: "A webhook has recovered",

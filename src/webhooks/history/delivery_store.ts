@@ -68,7 +68,8 @@ export async function appendDelivery(
   saveRecord(transaction, ref, before, record, isInRun);
   if (attempt && delivered) countDaily(transaction, deliveredSeries(ref[0]), attempt.at, delivered);
   else if (attempt) countDaily(transaction, failedSeries(ref[0]), attempt.at);
-  if (record.status === "failed" && attempt && !attempt.redelivery) {
+  // A single redelivery that fails leaves its delivery as it was.
+  if (record.status === "failed" && attempt && before?.status !== "failed") {
     transaction.add([...GIVEN_UP_PREFIX, ...ref], membersOf(record).length);
   }
 }

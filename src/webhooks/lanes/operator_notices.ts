@@ -26,13 +26,16 @@ export interface Notice {
 export function noticesOf(
   webhookId: WebhookId,
   before: LaneRecord,
-  { state: { record }, writes }: Decision,
+  { state: { record }, writes, settled }: Decision,
   at: number,
 ): Notice[] {
   const notices: Notice[] = [];
   let failed: Notice | undefined;
   for (const { delivery, attempt } of writes.deliveries.values()) {
-    if (delivery.status !== "failed" || !attempt || attempt.redelivery) continue;
+    if (delivery.status !== "failed" || !attempt) continue;
+    if (settled.some((send) => send.kind === "redelivery" && send.delivery.id === delivery.id)) {
+      continue;
+    }
     // Its notice could fail in turn, and so on for ever.
     if (OPERATOR_TYPES.has(delivery.eventType ?? "")) continue;
     const { id, eventId: event_id, eventType: event_type } = delivery;

@@ -3,7 +3,7 @@ import type { EventLog } from "../../events/log/event_log.ts";
 import { isoTime, isoTimeOrNull } from "../../platform/clock.ts";
 import { countSelected, countWaiting } from "./counting.ts";
 import { countExpiredUnread, lengthOf, replaysIn, type UnreadSpan } from "../lanes/state/cursor.ts";
-import { outstandingOf, statusOf } from "../lanes/state/lane_record.ts";
+import { oldestHeld, outstandingOf, statusOf } from "../lanes/state/lane_record.ts";
 import { isOutage } from "../lanes/state/backoff.ts";
 import type { WebhookParts } from "./parts.ts";
 import type { WebhookWithLane } from "./registry.ts";
@@ -40,7 +40,7 @@ export async function waitsFromBefore(
 ): Promise<boolean> {
   const { webhook, lane } = found;
   const { position } = await parts.eventLog.placeBeforeTime(webhook.orgId, time);
-  if (outstandingOf(lane).oldestPosition <= position) return true;
+  if (oldestHeld(lane) <= position) return true;
   const { spans, reached } = await unreadOf(parts.eventLog, found);
   for (const span of [...spans, { after: reached, through: position }]) {
     const through = Math.min(span.through, position);
@@ -85,8 +85,8 @@ async function outlineOf(
 ): Promise<WebhookOutline> {
   const { id, orgId, access } = webhook;
   const toReplay = lengthOf(replaysIn(spans));
-  const { count: numbered, oldestPosition, replayed } = outstandingOf(lane);
-  const first = Math.min(oldestPosition, (spans[0]?.after ?? reached) + 1);
+  const { count: numbered, replayed } = outstandingOf(lane);
+  const first = Math.min(oldestHeld(lane), (spans[0]?.after ?? reached) + 1);
   const oldest = first <= head.position ? await eventLog.entry(orgId, first) : null;
   const { url, headers, secrets } = openEndpoint(sealer, webhook);
   const overlapEnd = Math.max(...secrets.map(({ until }) => until ?? 0));

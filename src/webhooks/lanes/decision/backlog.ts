@@ -165,6 +165,7 @@ export class Backlog {
     const { queue } = this;
     const inOrder = this.inOrder();
     const unfiled = inOrder.filter(({ filed }) => !filed);
+    const [reopened, oldestReopened] = countOutstanding(this.reopened()) ?? [0, null];
     const [first] = inOrder;
     const isBlocker = this.webhook.order === "strict" && first?.status === "retrying" &&
       first.sequence < (queue[0]?.sequence ?? Infinity);
@@ -178,7 +179,8 @@ export class Backlog {
       ),
       hasRows: queue.length > 0 || this.#open.size > unfiled.length,
       outstanding: countOutstanding([...inOrder, ...queue]),
-      reopened: this.reopened().flatMap(membersOf).length,
+      reopened,
+      oldestReopened,
       blocker: isBlocker ? first.id : null,
     };
   }

@@ -45,12 +45,18 @@ export function startDraft(state: LaneState, webhook: Webhook, input: Input, wor
   };
 }
 
-/** A success ends its delivery and the webhook's failures, unless it was outside the order. */
+/** A success ends its delivery, and the webhook's failures. */
 export function recordSuccess(draft: Draft, delivery: OpenDelivery, attempt: Attempt): void {
   draft.backlog.saveEnded(delivery, "delivered", attempt);
-  if (!delivery.reopened) draft.backoff = clearFailures(draft.backoff);
+  if (delivery.reopened) noteSuccessOutsideOrder(draft);
+  else draft.backoff = clearFailures(draft.backoff);
   draft.halts = noteSuccess(draft.halts);
   draft.pacing = widenWindow(draft.pacing, draft.webhook);
+}
+
+/** It shows that the receiver is up, but says nothing of a delivery that is still failing. */
+export function noteSuccessOutsideOrder(draft: Draft): void {
+  if (draft.backlog.inOrder().length === 0) draft.backoff = clearFailures(draft.backoff);
 }
 
 /** Whether something is left that needs another decision at once. */

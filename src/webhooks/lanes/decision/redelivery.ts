@@ -10,7 +10,7 @@ import {
 import { judge } from "../../retry_policy.ts";
 import { eventsOf } from "../state/open_delivery.ts";
 import { Batch } from "./batch.ts";
-import { type Draft, recordSuccess } from "./draft.ts";
+import { type Draft, noteSuccessOutsideOrder, recordSuccess } from "./draft.ts";
 import type { Outbox } from "./outbox.ts";
 import type { Answered, Input, Send } from "./protocol.ts";
 
@@ -67,6 +67,7 @@ export function recordRedelivery(draft: Draft, send: Send, answered: Answered): 
     else if (open) backlog.saveOpen(open, attempt);
     return;
   }
+  if (isDelivered) noteSuccessOutsideOrder(draft);
   // Part of a batch does not make all of it delivered.
   const { status, attemptCount } = send.delivery;
   const delivered = isDelivered ? send.members.length : 0;

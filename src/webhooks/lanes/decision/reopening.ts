@@ -11,14 +11,18 @@ import { Picker } from "./ordering.ts";
 import type { Outbox } from "./outbox.ts";
 import type { Answered, Input, LaneState, Send } from "./protocol.ts";
 
-/** How many more failed deliveries may be opened again. A few at a time keeps an outage cheap. */
+/** Each is retried by itself, so this keeps two days of outage to a few hundred requests. */
+const MAX_REOPENED = 32;
+
+/** How many more failed deliveries may be opened again. */
 export function roomToReopen(
   webhook: Webhook,
   { commands, pacing }: Pick<LaneRecord, "commands" | "pacing">,
   open: LaneState["open"],
 ): number {
   if (commands.failedRedeliveries.length === 0) return 0;
-  return windowOf(webhook, pacing) - [...open.values()].filter(({ reopened }) => reopened).length;
+  const most = Math.min(windowOf(webhook, pacing), MAX_REOPENED);
+  return Math.max(0, most - [...open.values()].filter(({ reopened }) => reopened).length);
 }
 
 /** Reopened deliveries keep their order among themselves, and wait for no others. */

@@ -64,6 +64,8 @@ export interface BacklogSummary {
   readonly outstanding: [count: number, oldestPosition: number, replayed: number] | null;
   /** The events of deliveries that were given up and are open again. They are not `outstanding`. */
   readonly reopened: number;
+  /** The position of the oldest of those. */
+  readonly oldestReopened: number | null;
   /** The failed delivery that all later events wait for, in strict order. */
   readonly blocker: DeliveryId | null;
 }
@@ -96,6 +98,7 @@ export const NEW_RECORD: LaneRecord = {
     hasRows: false,
     outstanding: null,
     reopened: 0,
+    oldestReopened: null,
     blocker: null,
   },
   wake: { nextAttemptAt: null, takesEvents: false, troubled: false, lease: null, dueAt: null },
@@ -122,4 +125,9 @@ export function outstandingOf(
 ): { count: number; oldestPosition: number; replayed: number } {
   const [count, oldestPosition, replayed] = backlog.outstanding ?? [0, Infinity, 0];
   return { count, oldestPosition, replayed };
+}
+
+/** The position of the oldest event that is open or queued, or `Infinity`. */
+export function oldestHeld({ backlog }: LaneRecord): number {
+  return Math.min(outstandingOf({ backlog }).oldestPosition, backlog.oldestReopened ?? Infinity);
 }
