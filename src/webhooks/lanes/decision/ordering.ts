@@ -119,12 +119,12 @@ export class Picker {
   }
 
   #hold(objects: readonly number[]): void {
+    if (this.draft.webhook.order === "none") return;
     for (const object of objects) this.#held.add(object);
   }
 
   #isHeld(object: number): boolean {
-    const { order } = this.draft.webhook;
-    return order === "strict" ? this.#held.size > 0 : order === "object" && this.#held.has(object);
+    return this.draft.webhook.order === "strict" ? this.#held.size > 0 : this.#held.has(object);
   }
 
   /** Whether one more delivery may start, and fits the commit. */
