@@ -118,7 +118,9 @@ export const webhookView = z.object({
   replay: z.object({ done: z.int(), total: z.int() }).nullable()
     .describe("While a replay runs: events of the log that it has gone over, chosen or not."),
   events_behind: z.int().describe("Events it has yet to reach, chosen by it or not."),
-  oldest_waiting_at: timestamp.nullable().describe("When the first of those was stored."),
+  oldest_waiting_at: timestamp.nullable().describe(
+    "When the first of those, or of any that are open again, was stored.",
+  ),
   events_waiting: z.int().describe("Events that it will really get, counted up to 10,000."),
   events_waiting_exact: z.boolean().describe("False when more may wait than were counted."),
   missed_events: z.int().describe(
