@@ -135,7 +135,8 @@ async function outcomesCard(
         async ({ status, delivery_id }) => {
           const isOpen = status === "pending" || status === "retrying";
           // Only the delivery says whether it goes on while its webhook is stopped.
-          const open = isOpen && await deliveries.progress(actor, webhook.id, delivery_id!);
+          const open = isOpen && delivery_id &&
+            await deliveries.progress(actor, webhook.id, delivery_id);
           const standing = status === "not_subscribed"
             ? NOT_SUBSCRIBED
             : deliveryStanding(webhook, open ? open.delivery : { status });

@@ -80,7 +80,10 @@ async function show(ctx: ScreenContext): Promise<Response> {
             lead="Newest first. Open one to read its attempts and the receiver's answers."
             actions={<Tabs label="Deliveries" links={Object.fromEntries(links)} current={tab} />}
           >
-            {page.data.length === 0 && (
+            {page.data.length === 0 && page.has_more && (
+              <Empty title="No deliveries on this page">There may be older ones.</Empty>
+            )}
+            {page.data.length === 0 && !page.has_more && (
               <Empty title={status ? `No ${tab.toLowerCase()} deliveries` : "No deliveries yet"}>
                 {EMPTY_TABS[tab]}
               </Empty>

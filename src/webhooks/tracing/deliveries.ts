@@ -120,7 +120,7 @@ async function asShownTo(
   );
   return {
     ...delivery,
-    ...shownEvent(actor, webhook, delivery),
+    ...shownEvent(actor, delivery),
     attempts: await Promise.all(attempts),
   };
 }

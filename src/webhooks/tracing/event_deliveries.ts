@@ -12,6 +12,7 @@ import { readQueue } from "../lanes/storage.ts";
 import type { WebhookParts } from "../managing/parts.ts";
 import type { WebhookWithLane } from "../managing/registry.ts";
 import type { EventDeliveryView } from "./schemas.ts";
+import { showsDelivery } from "./visibility.ts";
 import { selects } from "../selection.ts";
 import { missesEvent, refOf } from "../webhook.ts";
 
@@ -28,11 +29,13 @@ export async function deliveriesOfEvent(
   actor: Actor,
   eventId: EventId,
 ): Promise<EventDeliveryView[]> {
-  return (await outcomesOfEvent(parts, actor, eventId)).map(({ found, outcome }) =>
-    typeof outcome === "string"
-      ? { webhook_id: found.webhook.id, delivery_id: null, status: outcome }
-      : { webhook_id: found.webhook.id, delivery_id: outcome.id, status: outcome.status }
-  );
+  const outcomes = await outcomesOfEvent(parts, actor, eventId);
+  return Promise.all(outcomes.map(async ({ found: { webhook: { id: webhook_id } }, outcome }) => {
+    if (typeof outcome === "string") return { webhook_id, delivery_id: null, status: outcome };
+    // A batch may also hold an event that hides it from the actor.
+    const isShown = await showsDelivery(parts, actor, outcome);
+    return { webhook_id, delivery_id: isShown ? outcome.id : null, status: outcome.status };
+  }));
 }
 
 /** The event's delivery to each of those webhooks, or why there is none. */

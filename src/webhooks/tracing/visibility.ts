@@ -78,13 +78,12 @@ export async function showsDelivery(
   return !(await findAmong(eventLog, actor.orgId, delivery, isHidden)).found;
 }
 
-/** Who could see an event is not known once it has expired, so a link may not be told which it was. */
+/** Who could see an event is not known once it has expired, so a link is not told which it was. */
 export function shownEvent(
   actor: Actor,
-  { access }: Webhook,
   { eventId, eventType, status }: DeliveryRecord,
 ): Pick<DeliveryRecord, "eventId" | "eventType"> {
-  const isUnknown = status === "expired" && actor.portal && !seesNoMore(access, actor);
+  const isUnknown = status === "expired" && actor.portal;
   return isUnknown ? { eventId: null, eventType: null } : { eventId, eventType };
 }
 
