@@ -64,7 +64,7 @@ Deno.test("a mail tells of events that are given up again after redeliver-failed
   await scene.mailsAfter(DAY);
   await scene.redeliverTo(400);
   assert.deepEqual(await scene.outcomes(), ["1 failed"]);
-  assert.match(await scene.mailsAfter(HOUR), /Events given up: 1\./);
+  assert.match(await scene.mailsAfter(HOUR), /Refusals of events that were sent again: 1\./);
 });
 
 Deno.test("a mail warns before events that wait to be sent again expire", async () => {

@@ -6,7 +6,7 @@ import type { OrgId } from "../../platform/ids.ts";
 import type { Platform } from "../../platform/platform.ts";
 import { counterValue } from "../../platform/store/store.ts";
 import { type Key, Transaction } from "../../platform/store/transaction.ts";
-import { GIVEN_UP_PREFIX } from "../../webhooks/history/delivery_store.ts";
+import { AGAIN, GIVEN_UP_PREFIX } from "../../webhooks/history/delivery_store.ts";
 import type { Registry } from "../../webhooks/managing/registry.ts";
 import { outlineWebhook, viewWithWaiting, waitsFromBefore } from "../../webhooks/managing/views.ts";
 import { openEndpoint, TROUBLED_PREFIX, type WebhookRef } from "../../webhooks/webhook.ts";
@@ -50,12 +50,15 @@ export async function* findings(parts: FindingParts): AsyncIterable<Finding> {
   for (const ref of watched.values()) yield* ofWebhook(parts, ref);
 
   yield* ofCounters(parts, GIVEN_UP_PREFIX, "given_up", async (subject, count) => {
-    const webhook = (await parts.registry.read(subject as WebhookRef))?.webhook;
+    const webhook = (await parts.registry.read(subject.slice(0, 2) as WebhookRef))?.webhook;
     if (!webhook) return null;
     const { orgId, id } = webhook;
     const { host } = new URL(openEndpoint(parts.sealer, webhook).url);
     const link = `${parts.publicUrl}/admin/${orgId}/-/webhooks/${id}`;
-    return { orgId, text: `Webhook ${id} to ${host}. Events given up: ${count}.\n${link}` };
+    const label = subject[2] === AGAIN
+      ? "Refusals of events that were sent again"
+      : "Events given up";
+    return { orgId, text: `Webhook ${id} to ${host}. ${label}: ${count}.\n${link}` };
   });
   yield* ofCounters(parts, UNANNOUNCED_FAILURES, "undelivered", async ([id], count) => {
     const site = await parts.sites.find(id as string);

@@ -47,6 +47,8 @@ export const EVERY_DELIVERY = "";
 
 /** For each webhook, how many deliveries were given up since the last alert. */
 export const GIVEN_UP_PREFIX: Key = ["delivery_given_up"];
+/** Ends the key of a second count: refusals of reopened deliveries, perhaps of one many times. */
+export const AGAIN = "again";
 
 export const deliveredSeries = (orgId: OrgId): Key => ["deliveries", orgId];
 export const failedSeries = (orgId: OrgId): Key => ["failed_attempts", orgId];
@@ -70,7 +72,8 @@ export async function appendDelivery(
   else if (attempt) countDaily(transaction, failedSeries(ref[0]), attempt.at);
   // A single redelivery that fails leaves its delivery as it was.
   if (record.status === "failed" && attempt && before?.status !== "failed") {
-    transaction.add([...GIVEN_UP_PREFIX, ...ref], membersOf(record).length);
+    const key = [...GIVEN_UP_PREFIX, ...ref, ...attempt.redelivery ? [AGAIN] : []];
+    transaction.add(key, membersOf(record).length);
   }
 }
 

@@ -7,6 +7,7 @@ import { Transaction } from "../../platform/store/transaction.ts";
 import { attemptsPrefix } from "../history/attempt_index.ts";
 import { type DeliveryRecord, isOpen, isTest } from "../history/delivery.ts";
 import {
+  AGAIN,
   deleteRecord,
   deliveriesPrefix,
   deliveryExpiry,
@@ -95,7 +96,8 @@ async function* everything(store: Store, ref: WebhookRef): AsyncIterable<Deletio
       yield (transaction) => transaction.delete(key);
     }
   }
-  yield (transaction) => transaction.delete([...GIVEN_UP_PREFIX, ...ref]);
+  const givenUp = [...GIVEN_UP_PREFIX, ...ref];
+  yield (transaction) => transaction.delete(givenUp).delete([...givenUp, AGAIN]);
 }
 
 /**

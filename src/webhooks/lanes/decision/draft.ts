@@ -48,15 +48,16 @@ export function startDraft(state: LaneState, webhook: Webhook, input: Input, wor
 /** A success ends its delivery, and the webhook's failures. */
 export function recordSuccess(draft: Draft, delivery: OpenDelivery, attempt: Attempt): void {
   draft.backlog.saveEnded(delivery, "delivered", attempt);
-  if (delivery.reopened) noteSuccessOutsideOrder(draft);
-  else draft.backoff = clearFailures(draft.backoff);
-  draft.halts = noteSuccess(draft.halts);
   draft.pacing = widenWindow(draft.pacing, draft.webhook);
+  if (delivery.reopened) return noteSuccessOutsideOrder(draft);
+  draft.backoff = clearFailures(draft.backoff);
+  draft.halts = noteSuccess(draft.halts);
 }
 
 /** It shows that the receiver is up, but says nothing of a delivery that is still failing. */
 export function noteSuccessOutsideOrder(draft: Draft): void {
   if (draft.backlog.inOrder().length === 0) draft.backoff = clearFailures(draft.backoff);
+  draft.halts = noteSuccess(draft.halts);
 }
 
 /** Whether something is left that needs another decision at once. */

@@ -12,7 +12,7 @@ import type { Outbox } from "./outbox.ts";
 import type { Answered, Input, LaneState, Send } from "./protocol.ts";
 
 /** Each is retried by itself, so this keeps two days of outage to a few hundred requests. */
-const MAX_REOPENED = 32;
+const MAX_TRIED_AT_ONCE = 32;
 
 /** How many more failed deliveries may be opened again. */
 export function roomToReopen(
@@ -21,8 +21,12 @@ export function roomToReopen(
   open: LaneState["open"],
 ): number {
   if (commands.failedRedeliveries.length === 0) return 0;
-  const most = Math.min(windowOf(webhook, pacing), MAX_REOPENED);
-  return Math.max(0, most - [...open.values()].filter(({ reopened }) => reopened).length);
+  const reopened = [...open.values()].filter(({ reopened }) => reopened);
+  // Those that wait behind another of their object make no requests.
+  const tried = webhook.order === "object"
+    ? new Set(reopened.map(({ id, objects }) => objects[0] ?? id)).size
+    : reopened.length;
+  return Math.min(windowOf(webhook, pacing) - reopened.length, MAX_TRIED_AT_ONCE - tried);
 }
 
 /** Reopened deliveries keep their order among themselves, and wait for no others. */
