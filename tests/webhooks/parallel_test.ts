@@ -136,6 +136,33 @@ Deno.test("a few bad events do not keep a good one waiting as an outage would", 
   assert.deepEqual(await scene.withStatus("delivered"), [8]);
 });
 
+for (const [order, status] of [["object", 400], ["none", 500], ["none", 502]] as const) {
+  Deno.test(`retries that get a ${status} again hold up no new event, with order ${order}`, async () => {
+    await using scene = await startParallelScene(
+      { order, concurrency: 8 },
+      (request) => objectOf(request) === "good" ? 200 : status,
+    );
+    const { app } = scene;
+    const publish = async (objects: (string | number)[]) => {
+      await scene.about(objects);
+      await app.settle();
+    };
+    for (const bad of upTo(40)) {
+      await publish([bad]);
+      await publish(["good"]);
+    }
+    await app.advance(5 * SECOND);
+    assert.equal((await scene.view()).probing, true);
+
+    // No time passes, so each of these would wait for a probe.
+    for (const count of upTo(6)) {
+      await publish(["good"]);
+      assert.equal((await scene.withStatus("delivered")).length, 40 + count);
+    }
+    assert.equal(scene.receiver.requests.length, 2 * 40 + 46, "each bad event is retried once");
+  });
+}
+
 Deno.test("concurrency eases off on 429, and comes back", async () => {
   await using scene = await startParallelScene(
     { order: "none", concurrency: 8 },

@@ -30,7 +30,7 @@ export interface Backoff {
   readonly retriedNow: number;
   /** The deliveries that have failed since the last success, and how often. Five make an outage. */
   readonly failing: readonly [deliveryId: DeliveryId, failures: number][];
-  /** How many new events may be tried before `retryAt`, because the last probe had none to try. */
+  /** How many new events may be tried in an outage before `retryAt`. See `withSpareProbes`. */
   readonly spareProbes: number;
 }
 
@@ -76,14 +76,18 @@ export interface Failure {
 export function afterFailure(backoff: Backoff, failure: Failure): Backoff {
   switch (failure.mode) {
     case "strict":
-      return atStep(backoff.step + 1, noteFailure(backoff, failure), failure);
+      return afterNextStep(backoff, failure);
     case "parallel":
-      return afterParallelFailure(backoff, failure);
+      return withSpareProbes(afterParallelFailure(backoff, failure), failure);
     case "probe":
-      return afterFailedProbe(backoff, failure);
+      return withSpareProbes(afterNextStep(backoff, failure), failure);
     case "spare_probe":
       return noteFailure(backoff, failure);
   }
+}
+
+function afterNextStep(backoff: Backoff, failure: Failure): Backoff {
+  return atStep(backoff.step + 1, noteFailure(backoff, failure), failure);
 }
 
 /** The last step has no retry time, since it pauses the webhook. */
@@ -91,7 +95,7 @@ function atStep(step: number, backoff: Backoff, failure: Failure): Backoff {
   const { answer, now, random } = failure;
   if (step >= MAX_FAILURES) return { ...backoff, step };
   const retryAt = now + retryDelay(step, answer, random(), now);
-  return { ...backoff, step, retryAt, spareProbes: 0 };
+  return { ...backoff, step, retryAt };
 }
 
 /** After a success, or a skip of the delivery that the others waited for. */
@@ -183,11 +187,13 @@ function afterParallelFailure(before: Backoff, failure: Failure): Backoff {
   return failure.webhook.order === "strict" ? atStep(step, backoff, failure) : { ...backoff, step };
 }
 
-/** A probe that had no new event to try earns spare ones, for new events that come meanwhile. */
-function afterFailedProbe(before: Backoff, failure: Failure): Backoff {
-  const { webhook, delivery, answer } = failure;
-  const spareProbes = delivery.attemptCount > 0 ? spareProbesAfter(judge(webhook, answer)) : 0;
-  return { ...atStep(before.step + 1, noteFailure(before, failure), failure), spareProbes };
+/**
+ * An event that fails once more may only be a bad one, so new events get a try without waiting.
+ * Otherwise retries that come due together would hold up a receiver that takes all else.
+ */
+function withSpareProbes(backoff: Backoff, { webhook, delivery, answer }: Failure): Backoff {
+  if (delivery.attemptCount === 0) return backoff;
+  return { ...backoff, spareProbes: spareProbesAfter(judge(webhook, answer)) };
 }
 
 /** A probe that is due uses up all the spare ones. */
