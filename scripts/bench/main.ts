@@ -1,6 +1,7 @@
 import { parseArgs } from "node:util";
 import { compare, CONTENDER_NAMES, ENGINE_WORKLOADS, WORKLOAD_NAMES } from "./compare.ts";
 import { backlog, growth } from "./growth.ts";
+import { held } from "./held.ts";
 import { postgres } from "./postgres.ts";
 import { search } from "./search.ts";
 import { soak } from "./soak.ts";
@@ -23,6 +24,7 @@ const { values: { rounds, only, against, input, minutes }, positionals } = parse
 const MEASUREMENTS: Record<string, () => Promise<void>> = {
   growth,
   search,
+  held,
   backlog: () => backlog(),
   backlog256: () => backlog(256),
   stalls: () => stalls(input),

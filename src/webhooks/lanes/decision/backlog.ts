@@ -13,8 +13,10 @@ import {
   contentsOf,
   type OpenDelivery,
   type QueuedEvent,
+  tallyOf,
   UNTRIED,
 } from "../state/open_delivery.ts";
+import { type Dormant, staysDormant } from "./dormant.ts";
 import type { LaneState, Send, World } from "./protocol.ts";
 import { PendingWrites } from "./writes.ts";
 
@@ -25,6 +27,7 @@ export class Backlog {
   #queue: readonly QueuedEvent[];
   /** Changes that `#queue` does not show yet, by sequence number. Null takes an event out. */
   readonly #queueChanges = new Map<number, QueuedEvent | null>();
+  #dormant: Dormant | undefined;
   #lastDeliveryId: DeliveryId;
   #run: BacklogSummary["run"];
   #missed: number;
@@ -38,6 +41,19 @@ export class Backlog {
     this.#run = run;
     this.#missed = missed;
     this.#missedAt = missedAt;
+    this.#dormant = state.dormant;
+    if (state.dormant && !staysDormant(state.dormant, webhook, world.now)) this.wakeDormant();
+  }
+
+  /** The part of the backlog that `open`, `queue` and `inOrder` leave out. */
+  get dormant(): Dormant | undefined {
+    return this.#dormant;
+  }
+
+  wakeDormant(): void {
+    for (const delivery of this.#dormant?.deliveries ?? []) this.holdInMemory(delivery);
+    for (const event of this.#dormant?.queue ?? []) this.#queueChanges.set(event.sequence, event);
+    this.#dormant = undefined;
   }
 
   get open(): ReadonlyMap<DeliveryId, OpenDelivery> {
@@ -65,13 +81,18 @@ export class Backlog {
   }
 
   /** Whether an open delivery comes earlier. After a change to strict order, several may be open. */
-  hasEarlierThan({ sequence }: Delivery): boolean {
-    return this.#open.values().some((other) => !other.reopened && other.sequence < sequence);
+  hasEarlierThan({ sequence }: Pick<Delivery, "sequence">): boolean {
+    return (this.#dormant?.firstSequence ?? Infinity) < sequence ||
+      this.#open.values().some((other) => !other.reopened && other.sequence < sequence);
+  }
+
+  hasAnyInOrder(): boolean {
+    return this.hasEarlierThan({ sequence: Infinity });
   }
 
   /** The events that wait behind failures. A first attempt that is in flight does not count. */
   countWaiting(inFlight: ReadonlyMap<DeliveryId, Send>): number {
-    let count = this.queue.length;
+    let count = this.queue.length + (this.#dormant?.tally[0] ?? 0);
     for (const delivery of this.#open.values()) {
       const isFirstAttempt = delivery.attemptCount === 0 && inFlight.has(delivery.id);
       if (!isFirstAttempt && !delivery.reopened) count += membersOf(delivery).length;
@@ -165,7 +186,8 @@ export class Backlog {
     const { queue } = this;
     const inOrder = this.inOrder();
     const unfiled = inOrder.filter(({ filed }) => !filed);
-    const [reopened, oldestReopened] = countOutstanding(this.reopened()) ?? [0, null];
+    const outstanding = tallyOf([...inOrder, ...queue], this.#dormant?.tally);
+    const [reopened, oldestReopened] = tallyOf(this.reopened());
     const [first] = inOrder;
     const isBlocker = this.webhook.order === "strict" && first?.status === "retrying" &&
       first.sequence < (queue[0]?.sequence ?? Infinity);
@@ -177,10 +199,10 @@ export class Backlog {
       unfiled: unfiled.map(({ id, createdAt, position, sequence, replayed }) =>
         replayed ? [id, createdAt, position, sequence, true] : [id, createdAt, position, sequence]
       ),
-      hasRows: queue.length > 0 || this.#open.size > unfiled.length,
-      outstanding: countOutstanding([...inOrder, ...queue]),
+      hasRows: outstanding[0] + reopened > unfiled.length,
+      outstanding: outstanding[0] > 0 ? outstanding : null,
       reopened,
-      oldestReopened,
+      oldestReopened: reopened > 0 ? oldestReopened : null,
       blocker: isBlocker ? first.id : null,
     };
   }
@@ -188,17 +210,4 @@ export class Backlog {
 
 function bySequence(a: { sequence: number }, b: { sequence: number }): number {
   return a.sequence - b.sequence;
-}
-
-function countOutstanding(
-  all: Pick<OpenDelivery, "position" | "replayed" | "members">[],
-): BacklogSummary["outstanding"] {
-  let [count, oldestPosition, replayed] = [0, Infinity, 0];
-  for (const each of all) {
-    const events = each.members?.length ?? 1;
-    count += events;
-    oldestPosition = Math.min(oldestPosition, each.position);
-    if (each.replayed) replayed += events;
-  }
-  return count > 0 ? [count, oldestPosition, replayed] : null;
 }

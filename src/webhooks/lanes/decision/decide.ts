@@ -2,6 +2,7 @@ import type { Webhook } from "../../webhook.ts";
 import { hasGivenUpTooMany, modeOf } from "../state/backoff.ts";
 import { endReplayIfDone } from "../state/cursor.ts";
 import { outstandingOf, statusOf } from "../state/lane_record.ts";
+import { setAside } from "./dormant.ts";
 import { type Draft, startDraft } from "./draft.ts";
 import { planNextWake } from "./next_wake.ts";
 import { Picker } from "./ordering.ts";
@@ -36,12 +37,13 @@ export function decide(state: LaneState, webhook: Webhook, input: Input, world: 
   }
 
   // Say where the lane stands, and when it must run again.
-  const { backoff, halts, pacing, commands, backlog: { open, queue, writes } } = draft;
+  const { backoff, halts, pacing, commands, backlog: { open, queue, dormant, writes } } = draft;
   const backlog = draft.backlog.summary();
   const cursor = endReplayIfDone(draft.cursor, outstandingOf({ backlog }).replayed);
   const { wake, wakeAt } = planNextWake(draft, outbox, input, before.wake);
   const record = { cursor, backoff, halts, pacing, commands, backlog, wake };
-  return { state: { record, open, queue }, writes, sends: outbox.sends, settled, wakeAt };
+  const next = setAside({ record, open, queue, dormant }, webhook, draft.inFlight, world.now);
+  return { state: next, writes, sends: outbox.sends, settled, wakeAt };
 }
 
 function planEvents(draft: Draft, outbox: Outbox, unread: Unread): void {

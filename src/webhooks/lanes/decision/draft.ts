@@ -56,7 +56,7 @@ export function recordSuccess(draft: Draft, delivery: OpenDelivery, attempt: Att
 
 /** It shows that the receiver is up, but says nothing of a delivery that is still failing. */
 export function noteSuccessOutsideOrder(draft: Draft): void {
-  if (draft.backlog.inOrder().length === 0) draft.backoff = clearFailures(draft.backoff);
+  if (!draft.backlog.hasAnyInOrder()) draft.backoff = clearFailures(draft.backoff);
   draft.halts = noteSuccess(draft.halts);
 }
 
@@ -71,7 +71,7 @@ export function endEarly(draft: Draft, delivery: OpenDelivery, status: DeliveryS
   backlog.saveEnded(delivery, status);
   const heldOthersBack = webhook.order === "strict"
     ? !backlog.hasEarlierThan(delivery)
-    : backlog.inOrder().length === 0;
+    : !backlog.hasAnyInOrder();
   if (delivery.reopened || !heldOthersBack) return;
   draft.backoff = status === "expired" ? afterExpiry(backoff) : clearFailures(backoff);
 }

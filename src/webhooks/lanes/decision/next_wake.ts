@@ -78,7 +78,8 @@ function awaitsClock(draft: Draft, { unread }: Input, { expiry }: Times): boolea
 }
 
 function earliestTimes({ backlog, backoff, webhook, world: { now } }: Draft): Times {
-  const times = { nextAttempt: Infinity, reopenedRetry: Infinity, expiry: Infinity };
+  const { firstRetry = Infinity, firstExpiry = Infinity } = backlog.dormant ?? {};
+  const times = { nextAttempt: firstRetry, reopenedRetry: Infinity, expiry: firstExpiry };
   for (const delivery of backlog.open.values()) {
     times.expiry = Math.min(times.expiry, delivery.expiresAt);
     const retryAt = retryTimeOf(delivery, webhook, backoff, now);

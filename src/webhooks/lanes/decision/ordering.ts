@@ -10,6 +10,7 @@ import {
   retryTimeOf,
 } from "../state/open_delivery.ts";
 import { Batch } from "./batch.ts";
+import { isHeldByDormant } from "./dormant.ts";
 import type { Draft } from "./draft.ts";
 import type { Outbox } from "./outbox.ts";
 import type { Unread } from "./protocol.ts";
@@ -94,7 +95,7 @@ export class Picker {
   /** Makes the event's delivery and adds its request to the outbox. False if the event must wait. */
   #planEvent(event: QueuedEvent): boolean {
     const { backlog, webhook } = this.draft;
-    if (this.#isHeld(event.object)) return false;
+    if (this.#isHeld(event.object, event.sequence)) return false;
     if (webhook.batchSize > 1) return this.#addToBatch(event);
     if (!this.#hasRoom()) return false;
     this.#planDelivery(backlog.newDelivery([event], false));
@@ -109,7 +110,7 @@ export class Picker {
   #planRetry(delivery: OpenDelivery): void {
     if (!this.outbox.isSendable(delivery)) return;
     this.#closeBatch();
-    const isHeld = delivery.objects.some((object) => this.#isHeld(object));
+    const isHeld = delivery.objects.some((object) => this.#isHeld(object, delivery.sequence));
     if (!isHeld && this.outbox.hasRoom()) this.#planDelivery(delivery);
   }
 
@@ -123,8 +124,12 @@ export class Picker {
     for (const object of objects) this.#held.add(object);
   }
 
-  #isHeld(object: number): boolean {
-    return this.draft.webhook.order === "strict" ? this.#held.size > 0 : this.#held.has(object);
+  #isHeld(object: number, sequence: number): boolean {
+    const { webhook, backlog: { dormant } } = this.draft;
+    if (webhook.order === "strict") return this.#held.size > 0;
+    if (this.#held.has(object)) return true;
+    return dormant !== undefined && this.kind !== "reopened" &&
+      isHeldByDormant(dormant, object, sequence);
   }
 
   /** Whether one more delivery may start, and fits the commit. */
@@ -164,7 +169,7 @@ export class Picker {
     if (last && mayFollow(last, event) && this.#batch!.add(event)) return true;
     this.#closeBatch();
     // The batch that has just gone may hold this event's object.
-    if (this.#isHeld(event.object) || !this.#hasRoom()) return false;
+    if (this.#isHeld(event.object, event.sequence) || !this.#hasRoom()) return false;
     this.#batch = new Batch(this.draft.webhook);
     return this.#batch.add(event);
   }

@@ -91,7 +91,7 @@ function giveUp(draft: Draft, delivery: OpenDelivery, attempt: Attempt, failure:
     return;
   }
   backlog.saveEnded(delivery, "failed", attempt);
-  const others = { any: backlog.inOrder().length > 0, earlier: backlog.hasEarlierThan(delivery) };
+  const others = { any: backlog.hasAnyInOrder(), earlier: backlog.hasEarlierThan(delivery) };
   draft.backoff = afterGivingUp(draft.backoff, failure, others);
 }
 

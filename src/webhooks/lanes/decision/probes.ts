@@ -27,6 +27,7 @@ function probeWithUntried(draft: Draft, outbox: Outbox, mode: ProbeMode, unread:
 
 /** The order may hold back those that have failed least, so the count is raised until one can go. */
 function probeWithLeastFailed(draft: Draft, outbox: Outbox): boolean {
+  draft.backlog.wakeDormant();
   const open = draft.backlog.inOrder();
   const counts = [...new Set(open.map(({ failures }) => failures))].sort((a, b) => a - b);
   for (const most of counts) {

@@ -8,6 +8,7 @@ import type { Run } from "../../history/runs.ts";
 import type { Mode } from "../state/backoff.ts";
 import type { LaneRecord } from "../state/lane_record.ts";
 import type { EventFacts, OpenDelivery, QueuedEvent } from "../state/open_delivery.ts";
+import type { Dormant } from "./dormant.ts";
 
 /** What a lane remembers between decisions. */
 export interface LaneState {
@@ -16,6 +17,8 @@ export interface LaneState {
   open: ReadonlyMap<DeliveryId, OpenDelivery>;
   /** Events that have a number and wait behind an open delivery, lowest number first. */
   queue: readonly QueuedEvent[];
+  /** More of both, which have nothing due just now. */
+  dormant?: Dormant;
 }
 
 export interface Input {

@@ -75,14 +75,39 @@ export function withOwnRetry(
 
 /** When a failed delivery may go again: with the webhook while requests go one by one, or by itself. */
 export function retryTimeOf(
-  { retry, reopened }: Pick<OpenDelivery, "retry" | "reopened">,
+  delivery: Pick<OpenDelivery, "retry" | "reopened">,
   webhook: Webhook,
   backoff: Backoff,
   now: number,
 ): number {
-  if (goesOneByOne(webhook, backoff) && !reopened) return backoff.retryAt ?? 0;
+  if (goesOneByOne(webhook, backoff) && !delivery.reopened) return backoff.retryAt ?? 0;
+  return ownRetryTimeOf(delivery, backoff, now);
+}
+
+export function ownRetryTimeOf(
+  { retry }: Pick<OpenDelivery, "retry">,
+  backoff: Backoff,
+  now: number,
+): number {
   if (retry === null || retry.revision < backoff.retriedNow) return 0;
   return isBeyondSchedule(retry.at, now) ? 0 : retry.at;
+}
+
+/** How many events there are, where the oldest lies in the log, and how many are of a replay. */
+export type Tally = [count: number, oldestPosition: number, replayed: number];
+
+/** Counts the events of deliveries and of the queue, on top of an earlier tally. */
+export function tallyOf(
+  all: readonly Pick<OpenDelivery, "position" | "replayed" | "members">[],
+  [count, oldestPosition, replayed]: Tally = [0, Infinity, 0],
+): Tally {
+  for (const each of all) {
+    const events = each.members?.length ?? 1;
+    count += events;
+    oldestPosition = Math.min(oldestPosition, each.position);
+    if (each.replayed) replayed += events;
+  }
+  return [count, oldestPosition, replayed];
 }
 
 /** The fields of a delivery that follow from its events and the webhook as it is now. */
