@@ -1,7 +1,9 @@
 import assert from "node:assert/strict";
 import { simulate } from "../../scripts/simulation/run.ts";
+import { SECOND } from "../../src/platform/clock.ts";
 import { decide } from "../../src/webhooks/lanes/decision/decide.ts";
 import type { LaneState } from "../../src/webhooks/lanes/decision/protocol.ts";
+import { answering, publishMany, stageWith, statusesOf } from "./scene.ts";
 
 const awake = ({ record, open, queue, dormant }: LaneState): LaneState => ({
   record,
@@ -34,6 +36,24 @@ Deno.test("a lane decides the same with part of its backlog dormant as with all 
     }
     return actual;
   };
-  for (let seed = 1; seed < 400; seed++) await simulate(seed, comparing);
+  // The last two reach a reopened delivery of a held object, and a clock that is set back.
+  for (const seed of [...Array(2000).keys(), 5171, 11997].slice(1)) await simulate(seed, comparing);
   assert.ok(stayed.deliveries > 500 && stayed.queue > 50, JSON.stringify(stayed));
+});
+
+Deno.test("a dormant delivery does not hold an earlier event of its object", async () => {
+  const stage = await stageWith({ order: "none" });
+  stage.receiver = ([event]) => ({
+    status: 503,
+    afterMs: SECOND,
+    retryAfterSeconds: event!.position === 1 ? 10 : 60,
+  });
+  publishMany(stage, 2, 1);
+  await stage.pass(SECOND / 2);
+  await stage.revise({ order: "object" });
+  await stage.pass(10 * SECOND);
+  stage.receiver = answering(200);
+  stage.publish("order.paid", 1);
+  await stage.pass(SECOND);
+  assert.deepEqual(await statusesOf(stage), ["delivered", "retrying", "delivered"]);
 });
