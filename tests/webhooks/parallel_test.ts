@@ -163,6 +163,21 @@ for (const [order, status] of [["object", 400], ["none", 500], ["none", 502]] as
   });
 }
 
+Deno.test("a probe carries one new event, so that a bad one in each batch cannot pause the webhook", async () => {
+  await using scene = await startParallelScene(
+    { order: "none", batch_size: 10 },
+    (request) => eventsOf(request).some(({ object }) => object.id === "bad") ? 400 : 200,
+  );
+  for (const _ of upTo(5)) {
+    await scene.about(["bad"]);
+    await scene.app.settle();
+  }
+  await scene.about(upTo(100).map((each) => each % 10 === 0 ? "bad" : "good"));
+  await scene.nextAttempt();
+  assert.deepEqual(eventsOf(scene.receiver.requests[5]!).map(({ sequence }) => sequence), [6]);
+  assert.deepEqual(await scene.withStatus("delivered"), [6]);
+});
+
 Deno.test("concurrency eases off on 429, and comes back", async () => {
   await using scene = await startParallelScene(
     { order: "none", concurrency: 8 },

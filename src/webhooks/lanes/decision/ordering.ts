@@ -170,7 +170,9 @@ export class Picker {
     this.#closeBatch();
     // The batch that has just gone may hold this event's object.
     if (this.#isHeld(event.object, event.sequence) || !this.#hasRoom()) return false;
-    this.#batch = new Batch(this.draft.webhook);
+    // The more events a probe carries, the likelier it is that a bad one fails it.
+    const isProbe = this.kind === "probe" || this.kind === "spare_probe";
+    this.#batch = new Batch(isProbe ? { batchSize: 1 } : this.draft.webhook);
     return this.#batch.add(event);
   }
 
