@@ -46,10 +46,11 @@ export function judge(webhook: Pick<Webhook, "redirectIsSuccess">, answer: Answe
 
 /**
  * How many new events may be tried before the next probe is due. A receiver that refuses is up, and
- * may take the next event although it did not take the last.
+ * may take the next event although it did not take the last. One that asks for a rest gets it.
  */
-export function spareProbesAfter(verdict: Verdict): number {
-  return verdict === "refused" ? FAILURES_OF_AN_OUTAGE : 1;
+export function spareProbesAfter(webhook: Webhook, answer: Answer, now: number): number {
+  if (answer.status === 429 || waitAskedFor(answer, now) > 0) return 0;
+  return judge(webhook, answer) === "refused" ? FAILURES_OF_AN_OUTAGE : 1;
 }
 
 /** Whether a retry lies further off than any wait, as one does that a wrong clock has set. */
@@ -65,7 +66,11 @@ export function refusalLimit({ skipAfter, order }: Pick<Webhook, "skipAfter" | "
 /** The wait after failure number `failures`. `jitter`, from 0 to 1, takes off up to a tenth. */
 export function retryDelay(failures: number, answer: Answer, jitter: number, now: number): number {
   const scheduled = (WAITS[failures - 1] ?? LONGEST_WAIT) * (1 - jitter / 10);
+  return Math.ceil(Math.max(scheduled, waitAskedFor(answer, now)));
+}
+
+/** What a busy receiver's `Retry-After` asks for, or 0. */
+export function waitAskedFor(answer: Answer, now: number): number {
   const busy = answer.status !== undefined && BUSY_STATUSES.includes(answer.status);
-  const asked = busy ? retryAfterMs(answer.retryAfter, now) : 0;
-  return Math.ceil(Math.max(scheduled, Math.min(asked, LONGEST_WAIT)));
+  return busy ? Math.min(retryAfterMs(answer.retryAfter, now), LONGEST_WAIT) : 0;
 }

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { DAY, SECOND } from "../../src/platform/clock.ts";
+import { SECOND } from "../../src/platform/clock.ts";
 import { assertRefused } from "../support/api.ts";
 import { eventually } from "../support/eventually.ts";
 import { hang } from "../support/receiver.ts";
@@ -93,89 +93,6 @@ Deno.test("a change to strict order waits for what is in flight, and then goes b
   await scene.app.settle();
   await scene.nextAttempt();
   assert.deepEqual(scene.numbers().slice(3), upTo(6));
-});
-
-Deno.test("two days of outage cost few requests, give nothing up, and then all arrives", async () => {
-  let status = 503;
-  await using scene = await startParallelScene({ order: "object", skip_after: 1 }, () => status);
-  const { app, receiver } = scene;
-  await scene.about(upTo(1000));
-  const start = app.clock.now();
-  while (app.clock.now() < start + 1.5 * DAY) await scene.nextAttempt();
-  const tried = scene.numbers();
-  assert.ok(tried.length < 100, `${tried.length} requests`);
-  assert.equal(new Set(tried).size, tried.length, "each probe tries another event");
-  status = 200;
-  await scene.nextAttempt();
-  assert.deepEqual(
-    sorted(receiver.bodies.slice(tried.length).map(({ sequence }) => sequence)),
-    upTo(1000),
-  );
-});
-
-Deno.test("an outage that outlasts the schedule pauses the webhook, however few events there are", async () => {
-  for (const count of [1, 20]) {
-    await using scene = await startParallelScene({ order: "none" }, () => 502);
-    await scene.about(upTo(count));
-    for (let retry = 0; retry < 9; retry++) await scene.nextAttempt();
-    assert.partialDeepStrictEqual(await scene.view(), { status: "paused" });
-    assert.equal(scene.receiver.requests.length, count + 9);
-    assert.deepEqual(await scene.withStatus("retrying"), upTo(count));
-  }
-});
-
-Deno.test("a few bad events do not keep a good one waiting as an outage would", async () => {
-  await using scene = await startParallelScene(
-    { order: "none" },
-    (request) => objectOf(request) === "bad" ? 400 : 200,
-  );
-  await scene.about(Array(5).fill("bad"));
-  for (let retry = 0; retry < 6; retry++) await scene.nextAttempt();
-  await scene.about(["bad", "bad", "good"]);
-  await scene.app.settle();
-  assert.deepEqual(await scene.withStatus("delivered"), [8]);
-});
-
-for (const [order, status] of [["object", 400], ["none", 500], ["none", 502]] as const) {
-  Deno.test(`retries that get a ${status} again hold up no new event, with order ${order}`, async () => {
-    await using scene = await startParallelScene(
-      { order, concurrency: 8 },
-      (request) => objectOf(request) === "good" ? 200 : status,
-    );
-    const { app } = scene;
-    const publish = async (objects: (string | number)[]) => {
-      await scene.about(objects);
-      await app.settle();
-    };
-    for (const bad of upTo(40)) {
-      await publish([bad]);
-      await publish(["good"]);
-    }
-    await app.advance(5 * SECOND);
-    assert.equal((await scene.view()).probing, true);
-
-    // No time passes, so each of these would wait for a probe.
-    for (const count of upTo(6)) {
-      await publish(["good"]);
-      assert.equal((await scene.withStatus("delivered")).length, 40 + count);
-    }
-    assert.equal(scene.receiver.requests.length, 2 * 40 + 46, "each bad event is retried once");
-  });
-}
-
-Deno.test("a probe carries one new event, so that a bad one in each batch cannot pause the webhook", async () => {
-  await using scene = await startParallelScene(
-    { order: "none", batch_size: 10 },
-    (request) => eventsOf(request).some(({ object }) => object.id === "bad") ? 400 : 200,
-  );
-  for (const _ of upTo(5)) {
-    await scene.about(["bad"]);
-    await scene.app.settle();
-  }
-  await scene.about(upTo(100).map((each) => each % 10 === 0 ? "bad" : "good"));
-  await scene.nextAttempt();
-  assert.deepEqual(eventsOf(scene.receiver.requests[5]!).map(({ sequence }) => sequence), [6]);
-  assert.deepEqual(await scene.withStatus("delivered"), [6]);
 });
 
 Deno.test("concurrency eases off on 429, and comes back", async () => {

@@ -42,7 +42,10 @@ export function isHeldByDormant(
   return (dormant.holds.get(object) ?? Infinity) < sequence;
 }
 
-/** Moves what can lie dormant out of the state's `open` and `queue`. */
+/**
+ * Moves what can lie dormant out of the state's `open` and `queue`. Skips, redeliveries and reviews
+ * look only in `open`, so what they may need stays there. Strict order has no times of its own.
+ */
 export function setAside(
   state: LaneState,
   { order, revision }: Webhook,

@@ -56,8 +56,13 @@ export class Picker {
     this.#closeBatch();
   }
 
+  /** Like `planUnread`, but every event joins the queue. */
+  queueUnread(unread: Unread): void {
+    this.planUnread(unread, (event) => this.#enqueue(event));
+  }
+
   /** Numbers the log's next events until one has to wait there, and moves the cursor past them. */
-  planUnread(unread: Unread): void {
+  planUnread(unread: Unread, place = (event: QueuedEvent): boolean => this.#place(event)): void {
     const { draft } = this;
     const { backlog, cursor, inFlight, world } = draft;
     const replayed = readsReplay(cursor);
@@ -73,7 +78,7 @@ export class Picker {
       // It may only look expired, by a clock that has jumped. `unread.after` will settle that.
       if (facts.expiresAt <= world.now) break;
       if (isOwed(facts, replayed)) {
-        if (!this.#take({ ...facts, sequence: sequence + 1, replayed })) break;
+        if (!this.#take({ ...facts, sequence: sequence + 1, replayed }, place)) break;
         sequence++;
       }
       reached = facts.position;
@@ -87,9 +92,15 @@ export class Picker {
   }
 
   /** False if the event must stay in the log. */
-  #take(event: QueuedEvent): boolean {
+  #take(event: QueuedEvent, place: (event: QueuedEvent) => boolean): boolean {
     if (event.obstacle !== null) return this.#recordAsLost(event);
-    return this.#roomToWait > 0 && (this.#planEvent(event) || this.#enqueue(event));
+    return this.#roomToWait > 0 && place(event);
+  }
+
+  /** Only in order by object can a later event pass this one, so only there is it worth a row. */
+  #place(event: QueuedEvent): boolean {
+    return this.#planEvent(event) ||
+      (this.draft.webhook.order === "object" && this.#enqueue(event));
   }
 
   /** Makes the event's delivery and adds its request to the outbox. False if the event must wait. */
@@ -146,9 +157,8 @@ export class Picker {
 
   // The queue
 
-  /** Only in order by object can a later event pass this one, so only there is it worth a row. */
   #enqueue(event: QueuedEvent): boolean {
-    if (this.draft.webhook.order !== "object" || !this.#hasRoom()) return false;
+    if (!this.#hasRoom()) return false;
     this.draft.backlog.enqueue(event);
     this.#roomToWait--;
     return true;

@@ -11,23 +11,49 @@ type ProbeMode = "probe" | "spare_probe";
 export function planProbe(draft: Draft, outbox: Outbox, mode: ProbeMode, unread: Unread): void {
   if (draft.inFlight.size > 0) return;
   outbox.takeOnlyOne();
-  const isSent = probeWithUntried(draft, outbox, mode, unread) ||
+  if (mode === "spare_probe") probeWithOldest(draft, outbox, mode, unread);
+  else {
+    draft.backlog.wakeDormant();
+    if (isRefusing(draft)) probeWithNewest(draft, outbox, unread);
+    else probeWithOldest(draft, outbox, mode, unread);
     // An unfinished decision is followed by one that may yet find an untried event.
-    (mode === "probe" && !isUnfinished(draft) && probeWithLeastFailed(draft, outbox));
-  if (isSent) draft.backoff = afterStartingProbe(draft.backoff, mode);
+    if (outbox.sends.length === 0 && !isUnfinished(draft)) probeWithLeastFailed(draft, outbox);
+  }
+  if (outbox.sends.length > 0) draft.backoff = afterStartingProbe(draft.backoff, mode);
 }
 
-function probeWithUntried(draft: Draft, outbox: Outbox, mode: ProbeMode, unread: Unread): boolean {
+function isRefusing({ backoff, backlog }: Draft): boolean {
+  return backoff.failing.some(([id]) => (backlog.open.get(id)?.refusals ?? 0) > 0);
+}
+
+/** Tries the oldest event that is untried. */
+function probeWithOldest(draft: Draft, outbox: Outbox, mode: ProbeMode, unread: Unread): void {
   const { backlog } = draft;
   const picker = new Picker(draft, outbox, mode);
   picker.planBacklog(backlog.inOrder(), backlog.queue, ({ failures }) => failures === 0);
   picker.planUnread(unread);
-  return outbox.sends.length > 0;
+}
+
+/**
+ * Refused events often come in a run, as from one bulk change, so this tries the event furthest from
+ * them. Numbers follow the log, so all before it must first join the queue.
+ */
+function probeWithNewest(draft: Draft, outbox: Outbox, unread: Unread): void {
+  const { backlog, webhook } = draft;
+  const picker = new Picker(draft, outbox, "probe");
+  picker.queueUnread(unread);
+  if (isUnfinished(draft)) return;
+  const held = new Set(backlog.inOrder().flatMap(({ objects }) => objects));
+  const free = backlog.queue.filter(({ object }) => {
+    const isFree = webhook.order === "none" || !held.has(object);
+    held.add(object);
+    return isFree;
+  });
+  picker.planBacklog([], free.reverse());
 }
 
 /** The order may hold back those that have failed least, so the count is raised until one can go. */
-function probeWithLeastFailed(draft: Draft, outbox: Outbox): boolean {
-  draft.backlog.wakeDormant();
+function probeWithLeastFailed(draft: Draft, outbox: Outbox): void {
   const open = draft.backlog.inOrder();
   const counts = [...new Set(open.map(({ failures }) => failures))].sort((a, b) => a - b);
   for (const most of counts) {
@@ -36,7 +62,6 @@ function probeWithLeastFailed(draft: Draft, outbox: Outbox): boolean {
       draft.backlog.queue,
       ({ failures }) => failures <= most,
     );
-    if (outbox.sends.length > 0) return true;
+    if (outbox.sends.length > 0) return;
   }
-  return false;
 }

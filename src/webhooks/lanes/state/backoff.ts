@@ -7,11 +7,11 @@ import type { Delivery } from "../../history/delivery.ts";
 import {
   FAILURES_OF_AN_OUTAGE,
   isBeyondSchedule,
-  judge,
   MAX_FAILURES,
   MAX_GIVEN_UP,
   retryDelay,
   spareProbesAfter,
+  waitAskedFor,
 } from "../../retry_policy.ts";
 import type { Webhook } from "../../webhook.ts";
 
@@ -82,7 +82,7 @@ export function afterFailure(backoff: Backoff, failure: Failure): Backoff {
     case "probe":
       return withSpareProbes(afterNextStep(backoff, failure), failure);
     case "spare_probe":
-      return noteFailure(backoff, failure);
+      return withSpareProbes(afterEarlyFailure(noteFailure(backoff, failure), failure), failure);
   }
 }
 
@@ -178,8 +178,8 @@ function failuresOf({ failing }: Backoff, id: DeliveryId): number {
 
 /** The delivery that has failed most sets the step, until an outage starts the schedule anew. */
 function afterParallelFailure(before: Backoff, failure: Failure): Backoff {
-  // The request was in flight when the outage began, and says nothing new.
-  if (isOutage(before)) return before;
+  // The request was in flight when the outage began.
+  if (isOutage(before)) return afterEarlyFailure(before, failure);
   const backoff = noteFailure(before, failure);
   if (isOutage(backoff)) return atStep(1, backoff, failure);
   const step = Math.max(backoff.step, failuresOf(backoff, failure.delivery.id));
@@ -187,13 +187,21 @@ function afterParallelFailure(before: Backoff, failure: Failure): Backoff {
   return failure.webhook.order === "strict" ? atStep(step, backoff, failure) : { ...backoff, step };
 }
 
+/** A failure before `retryAt` is no step of the schedule, but it can ask for a longer wait. */
+function afterEarlyFailure(backoff: Backoff, { answer, now }: Failure): Backoff {
+  const asked = waitAskedFor(answer, now);
+  return asked > 0 ? { ...backoff, retryAt: Math.max(backoff.retryAt ?? 0, now + asked) } : backoff;
+}
+
 /**
- * An event that fails once more may only be a bad one, so new events get a try without waiting.
- * Otherwise retries that come due together would hold up a receiver that takes all else.
+ * An event that fails once more may only be a bad one. So a failed retry earns spare probes, also for
+ * an outage that has yet to begin. Any other failure can only lessen them.
  */
-function withSpareProbes(backoff: Backoff, { webhook, delivery, answer }: Failure): Backoff {
-  if (delivery.attemptCount === 0) return backoff;
-  return { ...backoff, spareProbes: spareProbesAfter(judge(webhook, answer)) };
+function withSpareProbes(backoff: Backoff, failure: Failure): Backoff {
+  const { webhook, mode, delivery, answer, now } = failure;
+  const most = spareProbesAfter(webhook, answer, now);
+  const isRetry = delivery.attemptCount > 0 && mode !== "spare_probe";
+  return { ...backoff, spareProbes: isRetry ? most : Math.min(backoff.spareProbes, most) };
 }
 
 /** A probe that is due uses up all the spare ones. */
