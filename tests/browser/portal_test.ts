@@ -157,7 +157,7 @@ Deno.test("every page of the portal works in a tab, on a phone, until its link i
   await heading(page, "Events");
   assert.equal(await page.getByLabel("Event id or object id").inputValue(), "");
   await follow("Catalogue");
-  await page.getByText("card.created", { exact: true }).click();
+  await page.locator("summary").getByText("card.created", { exact: true }).click();
   await page.emulateMedia({ colorScheme: "dark" });
   await tab.check("portal-catalogue");
 
