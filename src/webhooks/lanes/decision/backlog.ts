@@ -13,7 +13,7 @@ import {
   contentsOf,
   type OpenDelivery,
   type QueuedEvent,
-  tallyOf,
+  totalsOf,
   UNTRIED,
 } from "../state/open_delivery.ts";
 import { type Dormant, staysDormant } from "./dormant.ts";
@@ -92,7 +92,7 @@ export class Backlog {
 
   /** The events that wait behind failures. A first attempt that is in flight does not count. */
   countWaiting(inFlight: ReadonlyMap<DeliveryId, Send>): number {
-    let count = this.queue.length + (this.#dormant?.tally[0] ?? 0);
+    let count = this.queue.length + (this.#dormant?.totals[0] ?? 0);
     for (const delivery of this.#open.values()) {
       const isFirstAttempt = delivery.attemptCount === 0 && inFlight.has(delivery.id);
       if (!isFirstAttempt && !delivery.reopened) count += membersOf(delivery).length;
@@ -186,8 +186,8 @@ export class Backlog {
     const { queue } = this;
     const inOrder = this.inOrder();
     const unfiled = inOrder.filter(({ filed }) => !filed);
-    const outstanding = tallyOf([...inOrder, ...queue], this.#dormant?.tally);
-    const [reopened, oldestReopened] = tallyOf(this.reopened());
+    const outstanding = totalsOf([...inOrder, ...queue], this.#dormant?.totals);
+    const [reopened, oldestReopened] = totalsOf(this.reopened());
     const [first] = inOrder;
     const isBlocker = this.webhook.order === "strict" && first?.status === "retrying" &&
       first.sequence < (queue[0]?.sequence ?? Infinity);

@@ -9,8 +9,8 @@ import {
   type OpenDelivery,
   ownRetryTimeOf,
   type QueuedEvent,
-  type Tally,
-  tallyOf,
+  type Totals,
+  totalsOf,
 } from "../state/open_delivery.ts";
 import type { LaneState } from "./protocol.ts";
 
@@ -23,7 +23,7 @@ export interface Dormant {
   queue: readonly QueuedEvent[];
   /** For each object that the deliveries hold, the lowest sequence number that holds it. */
   holds: ReadonlyMap<number, number>;
-  tally: Tally;
+  totals: Totals;
   firstSequence: number;
   firstRetry: number;
   firstExpiry: number;
@@ -85,7 +85,7 @@ export function setAside(
     deliveries,
     queue: behind,
     holds,
-    tally: tallyOf(all),
+    totals: totalsOf(all),
     firstSequence: lowest(deliveries, ({ sequence }) => sequence),
     firstRetry: lowest(deliveries, retryOf),
     firstExpiry: lowest(all, ({ expiresAt }) => expiresAt),

@@ -6,7 +6,7 @@ import type { Period, Status, Webhook } from "../../webhook.ts";
 import { type Backoff, NO_BACKOFF } from "./backoff.ts";
 import { type Cursor, START } from "./cursor.ts";
 import { type Halts, NO_HALTS } from "./halts.ts";
-import type { Tally } from "./open_delivery.ts";
+import type { Totals } from "./open_delivery.ts";
 import { type Pacing, UNPACED } from "./pacing.ts";
 import type { LatestRun } from "../../history/runs.ts";
 
@@ -62,7 +62,7 @@ export interface BacklogSummary {
   /** Whether any open delivery or queued event lies in a row of its own. */
   readonly hasRows: boolean;
   /** Read it through `outstandingOf`. */
-  readonly outstanding: Tally | null;
+  readonly outstanding: Totals | null;
   /** The events of deliveries that were given up and are open again. They are not `outstanding`. */
   readonly reopened: number;
   /** The position of the oldest of those. */

@@ -94,13 +94,13 @@ export function ownRetryTimeOf(
 }
 
 /** How many events there are, where the oldest lies in the log, and how many are of a replay. */
-export type Tally = [count: number, oldestPosition: number, replayed: number];
+export type Totals = [count: number, oldestPosition: number, replayed: number];
 
-/** Counts the events of deliveries and of the queue, on top of an earlier tally. */
-export function tallyOf(
+/** Counts the events of deliveries and of the queue, on top of earlier totals. */
+export function totalsOf(
   all: readonly Pick<OpenDelivery, "position" | "replayed" | "members">[],
-  [count, oldestPosition, replayed]: Tally = [0, Infinity, 0],
-): Tally {
+  [count, oldestPosition, replayed]: Totals = [0, Infinity, 0],
+): Totals {
   for (const each of all) {
     const events = each.members?.length ?? 1;
     count += events;
