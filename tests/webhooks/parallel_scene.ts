@@ -4,6 +4,7 @@ import { startScene } from "./scene.ts";
 
 export const objectOf = (request: Received) => (request.body.events?.[0] ?? request.body).object.id;
 export const upTo = (count: number) => Array.from({ length: count }, (_, index) => index + 1);
+export const sorted = (numbers: number[]) => numbers.toSorted((a, b) => a - b);
 
 /** A scene whose events are about objects that the test names. */
 export async function startParallelScene(

@@ -4,10 +4,8 @@ import { assertRefused } from "../support/api.ts";
 import { eventually } from "../support/eventually.ts";
 import { hang } from "../support/receiver.ts";
 import { eventsOf } from "./batch_scene.ts";
-import { objectOf, startParallelScene, upTo } from "./parallel_scene.ts";
+import { objectOf, sorted, startParallelScene, upTo } from "./parallel_scene.ts";
 import { gate } from "./scene.ts";
-
-const sorted = (numbers: number[]) => numbers.toSorted((a, b) => a - b);
 
 Deno.test("the new settings have today's behaviour as their defaults, and limits", async () => {
   await using scene = await startParallelScene({});

@@ -1,9 +1,7 @@
 import assert from "node:assert/strict";
 import { DAY, HOUR, SECOND } from "../../src/platform/clock.ts";
 import { eventsOf } from "./batch_scene.ts";
-import { objectOf, startParallelScene, upTo } from "./parallel_scene.ts";
-
-const sorted = (numbers: number[]) => numbers.toSorted((a, b) => a - b);
+import { objectOf, sorted, startParallelScene, upTo } from "./parallel_scene.ts";
 
 Deno.test("two days of outage cost few requests, give nothing up, and then all arrives", async () => {
   let status = 503;
