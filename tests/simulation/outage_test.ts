@@ -34,3 +34,12 @@ Deno.test("10,000 events wait behind a failing one, and past that the others wai
   assert.deepEqual(await statusesOf(stage), ["retrying", "delivered"]);
   assert.equal((await stage.current()).lane.backlog.outstanding![0], 10_000);
 });
+
+Deno.test("a backlog whose every batch holds bad events delivers its good ones", async () => {
+  const stage = await stageWith({ order: "none", batchSize: 100 }, { isLarge: true });
+  const isBad = ({ position }: { position: number }) => position % 10 < 3;
+  stage.receiver = (events) => ({ status: events.some(isBad) ? 400 : 200, afterMs: 50 });
+  publishMany(stage, 3000);
+  await stage.pass(10 * MINUTE);
+  assert.equal((await stage.current()).lane.backlog.outstanding![0], 900);
+});

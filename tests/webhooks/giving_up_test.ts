@@ -209,3 +209,23 @@ Deno.test("a strict line whose failures were all given up is not said to wait be
   assert.deepEqual(await scene.withStatus("failed"), upTo(5));
   assert.match(effectOfFailing(await scene.view()), /given up.*next attempt/);
 });
+
+for (const order of ["object", "none"]) {
+  Deno.test(`a bad event holds its batch back for one retry only, with order ${order}`, async () => {
+    await using scene = await startParallelScene({ order, batch_size: 100 }, refuseBad);
+    await scene.about(upTo(100).map((number) => number === 37 ? "bad" : number));
+    await scene.nextAttempt();
+    const [first, retry] = scene.receiver.requests;
+    assert.equal(retry!.text, first!.text);
+    assert.deepEqual(await scene.withStatus("retrying"), [37]);
+    assert.partialDeepStrictEqual(await scene.view(), { events_waiting: 1 });
+    assert.ok(scene.receiver.requests.length <= 16, `${scene.receiver.requests.length} requests`);
+  });
+}
+
+Deno.test("in strict order a refused batch stays whole, since nothing could pass its bad event", async () => {
+  await using scene = await startParallelScene({ batch_size: 100 }, refuseBad);
+  await scene.about(["good", "bad", "good"]);
+  for (let retry = 0; retry < 3; retry++) await scene.nextAttempt();
+  assert.deepEqual(scene.receiver.requests.map((each) => eventsOf(each).length), [3, 3, 3, 3]);
+});

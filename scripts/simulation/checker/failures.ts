@@ -149,7 +149,8 @@ export class Failures {
       verdictOf(request, { ...webhook, redirectIsSuccess: false }) === "refusal";
     if (exchange.members.length === 1 || !isRefusal(exchange)) return false;
     const [first] = this.ledger.numbered(exchange.members);
-    return first!.requests.filter(isRefusal).length >= refusalLimitOf(webhook);
+    const limit = Math.min(refusalLimitOf(webhook), webhook.order === "strict" ? Infinity : 2);
+    return first!.requests.filter(isRefusal).length >= limit;
   }
 
   #countFailure({ revision, decidedAt }: Commit, { id, status }: Row, exchange: Exchange): void {

@@ -1,5 +1,6 @@
 // What a request's outcome means: its delivery is delivered, retried, split in two or given up.
-import { judge, refusalLimit } from "../../retry_policy.ts";
+import { type Attempt, membersOf } from "../../history/delivery.ts";
+import { batchRefusalLimit, judge, refusalLimit } from "../../retry_policy.ts";
 import {
   afterFailure,
   afterGivingUp,
@@ -15,7 +16,6 @@ import { type Draft, recordSuccess } from "./draft.ts";
 import type { Answered, Input, Outcome, Send } from "./protocol.ts";
 import { recordRedelivery } from "./redelivery.ts";
 import { recordReopened } from "./reopening.ts";
-import { type Attempt, membersOf } from "../../history/delivery.ts";
 
 /** Answers with the requests that it has recorded. The others count as still in flight. */
 export function recordOutcomes(draft: Draft, inFlight: Input["inFlight"]): Send[] {
@@ -61,10 +61,12 @@ function recordAnswer(draft: Draft, send: Send, mode: Mode, { answer, attempt }:
   if (send.revision < draft.backoff.freshSince) return void backlog.saveOpen(delivery, attempt);
 
   const failure = { webhook, mode, delivery: send.delivery, answer, ...world };
-  const refusals = delivery.refusals + Number(verdict === "refused");
-  if (verdict === "refused" && refusals >= refusalLimit(webhook)) {
-    giveUp(draft, delivery, attempt, failure);
-  } else retryLater(draft, { ...delivery, refusals }, attempt, failure);
+  const refusals = delivery.refusals + 1;
+  const isBatch = membersOf(delivery).length > 1;
+  if (verdict !== "refused") retryLater(draft, delivery, attempt, failure);
+  else if (isBatch && refusals >= batchRefusalLimit(webhook)) halve(draft, delivery, attempt);
+  else if (refusals >= refusalLimit(webhook)) giveUp(draft, delivery, attempt, failure);
+  else retryLater(draft, { ...delivery, refusals }, attempt, failure);
 
   if (verdict === "gone") halt(draft, "gone");
   else if (isAtLastStep(draft.backoff)) halt(draft, "too_many_failures");
@@ -82,14 +84,16 @@ function retryLater(
   draft.backoff = afterFailure(draft.backoff, failure);
 }
 
+/**
+ * One bad event must not take its batch with it. This refusal is not counted, so each half goes at
+ * once, and is halved in turn if it is refused.
+ */
+function halve({ backlog }: Draft, batch: OpenDelivery, attempt: Attempt): void {
+  backlog.saveOpen({ ...batch, mustSplit: true, checked: null, failures: 0, retry: null }, attempt);
+}
+
 function giveUp(draft: Draft, delivery: OpenDelivery, attempt: Attempt, failure: Failure): void {
   const { backlog } = draft;
-  if (membersOf(delivery).length > 1) {
-    // One bad event must not take its batch with it, so the batch is halved instead. This refusal
-    // is not counted, which leaves each half one refusal away from the same point.
-    backlog.saveOpen({ ...delivery, mustSplit: true, checked: null, retry: null }, attempt);
-    return;
-  }
   backlog.saveEnded(delivery, "failed", attempt);
   const others = { any: backlog.hasAnyInOrder(), earlier: backlog.hasEarlierThan(delivery) };
   draft.backoff = afterGivingUp(draft.backoff, failure, others);

@@ -1,6 +1,7 @@
 // In an outage, a webhook whose order is not strict sends one request at a time until one succeeds.
 // Probes try different events, so that a few bad ones cannot pose as an outage.
 import { afterStartingProbe } from "../state/backoff.ts";
+import type { OpenDelivery } from "../state/open_delivery.ts";
 import { type Draft, isUnfinished } from "./draft.ts";
 import { Picker } from "./ordering.ts";
 import type { Outbox } from "./outbox.ts";
@@ -55,13 +56,18 @@ function probeWithNewest(draft: Draft, outbox: Outbox, unread: Unread): void {
 /** The order may hold back those that have failed least, so the count is raised until one can go. */
 function probeWithLeastFailed(draft: Draft, outbox: Outbox): void {
   const open = draft.backlog.inOrder();
-  const counts = [...new Set(open.map(({ failures }) => failures))].sort((a, b) => a - b);
+  const counts = [...new Set(open.map(suspicionOf))].sort((a, b) => a - b);
   for (const most of counts) {
     new Picker(draft, outbox, "probe").planBacklog(
       open,
       draft.backlog.queue,
-      ({ failures }) => failures <= most,
+      (delivery) => suspicionOf(delivery) <= most,
     );
     if (outbox.sends.length > 0) return;
   }
+}
+
+/** A refusal counts twice, because it points at the event and not only at the receiver. */
+function suspicionOf({ failures, refusals }: OpenDelivery): number {
+  return failures + refusals;
 }
