@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { check } from "../../scripts/simulation/checker/check.ts";
-import { DAY, MINUTE } from "../../src/platform/clock.ts";
+import { DAY, MINUTE, SECOND } from "../../src/platform/clock.ts";
 import { answering, publishMany, requestsOf, stageWith, statusesOf } from "./scene.ts";
 
 for (const order of ["object", "none"] as const) {
@@ -42,4 +42,21 @@ Deno.test("a backlog whose every batch holds bad events delivers its good ones",
   publishMany(stage, 3000);
   await stage.pass(10 * MINUTE);
   assert.equal((await stage.current()).lane.backlog.outstanding![0], 900);
+});
+
+Deno.test("events that keep failing slowly leave room for good ones", async () => {
+  const stage = await stageWith({ order: "none", concurrency: 8 }, { isLarge: true });
+  const isBad = ({ object }: { object: number }) => object === 0;
+  stage.receiver = ([event]) =>
+    isBad(event!) ? { status: 500, afterMs: 9 * SECOND } : { status: 200, afterMs: 50 };
+  const publishedAt: number[] = [];
+  for (let turn = 0; turn < 1500; turn++) {
+    stage.publish("order.paid", turn < 400 ? turn % 2 : 1);
+    publishedAt.push(stage.clock.now());
+    await stage.pass(1.25 * SECOND);
+  }
+  const waits = requestsOf(stage).filter(({ status }) => status === 200)
+    .map(({ members, decidedAt }) => decidedAt - publishedAt[members[0]![1] - 1]!);
+  assert.equal(waits.length, 1300);
+  assert(Math.max(...waits) < 30 * SECOND, `a good event waited ${Math.max(...waits)} ms`);
 });

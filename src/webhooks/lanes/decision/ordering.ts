@@ -122,7 +122,7 @@ export class Picker {
     if (!this.outbox.isSendable(delivery)) return;
     this.#closeBatch();
     const isHeld = delivery.objects.some((object) => this.#isHeld(object, delivery.sequence));
-    if (!isHeld && this.outbox.hasRoom()) this.#planDelivery(delivery);
+    if (!isHeld && this.outbox.hasRoomFor(delivery)) this.#planDelivery(delivery);
   }
 
   #isDue(delivery: OpenDelivery): boolean {

@@ -10,6 +10,8 @@ export class Outbox {
   readonly sends: Send[] = [];
   #requestsLeft: number;
   #bytesLeft: number;
+  /** Retries get half of the window, so that bad events that fail slowly cannot crowd out the good. */
+  #retriesLeft: number;
 
   constructor(private readonly draft: Draft, allowance: Allowance) {
     const { webhook, pacing, inFlight, world } = draft;
@@ -20,11 +22,17 @@ export class Outbox {
       allowance.requests + Number(inFlight.size === 0),
     );
     this.#bytesLeft = allowance.bytes;
+    this.#retriesLeft = Math.ceil(windowOf(webhook, pacing) / 2);
+    for (const { isRetry } of inFlight.values()) this.#retriesLeft -= Number(isRetry);
   }
 
   /** Whether one more request may start. */
   hasRoom(): boolean {
     return this.#requestsLeft > 0 && (this.#bytesLeft > 0 || this.draft.inFlight.size === 0);
+  }
+
+  hasRoomFor({ failures }: OpenDelivery): boolean {
+    return this.hasRoom() && (failures === 0 || this.#retriesLeft > 0);
   }
 
   takeOnlyOne(): void {
@@ -58,6 +66,7 @@ export class Outbox {
       bytes: delivery.bytes,
       revision: draft.webhook.revision,
       window: windowOf(draft.webhook, draft.pacing),
+      isRetry: (delivery.failures ?? 0) > 0,
       isRepeat: Boolean(delivery.reopened || delivery.replayed),
       ...details,
     };
@@ -65,6 +74,7 @@ export class Outbox {
     draft.inFlight.set(delivery.id, send);
     draft.pacing = noteSent(draft.pacing, draft.world.now);
     this.#requestsLeft--;
+    this.#retriesLeft -= Number(send.isRetry);
     this.#bytesLeft -= send.bytes;
   }
 }

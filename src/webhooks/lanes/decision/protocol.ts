@@ -81,6 +81,8 @@ export interface Send {
   revision: number;
   /** How many requests were allowed at once when it began. */
   window: number;
+  /** Whether its delivery has failed before, and is on its own retry schedule. */
+  isRetry: boolean;
   /** Whether the owner asked for its events again, which keeps it out of the latency metric. */
   isRepeat: boolean;
   /** The revision that asked for it, if it is a single redelivery. */
