@@ -182,6 +182,7 @@ Deno.test("events that are being sent again count as waiting, each once", async 
   const { app, api, path } = scene;
   const waiting = async () => (await scene.view()).events_waiting;
   await scene.about(["a", "b"]);
+  await app.settle();
   await app.advance(MINUTE);
   const since = isoTime(app.clock.now());
   await scene.about(["c", "d"]);

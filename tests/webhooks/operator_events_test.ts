@@ -106,6 +106,7 @@ Deno.test("an operator's webhook that refuses these events causes no more of the
   await using operator = new Receiver(() => 400);
   await scene.app.api.ok("POST", "/v1/webhooks", { url: operator.url, ...WATCHING, skip_after: 1 });
   await scene.publish();
+  await scene.app.settle();
   await scene.app.advance(HOUR);
   assert.deepEqual([operator.bodies.length, (await scene.told()).length], [1, 1]);
 });

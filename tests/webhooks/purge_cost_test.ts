@@ -52,8 +52,10 @@ Deno.test("a purge of a few events reads little of the log that stays", async ()
   await using scene = await startScene(undefined, { wrapKv, webhook: { batch_size: 500 } });
   const { app, api } = scene;
   await scene.publish(3);
+  await app.settle();
   await app.advance(DAY);
   const [kept] = await scene.publish(1000);
+  await app.settle();
   await app.advance(29 * DAY + MINUTE);
   const whole = await during(async () => void await app.keys("event"));
 
