@@ -46,10 +46,9 @@ export function judge(webhook: Pick<Webhook, "redirectIsSuccess">, answer: Answe
 
 /**
  * How many new events may be tried before the next probe is due. A receiver that refuses is up, and
- * may take the next event although it did not take the last. One that asks for a rest gets it.
+ * may take the next event although it did not take the last.
  */
-export function spareProbesAfter(webhook: Webhook, answer: Answer, now: number): number {
-  if (answer.status === 429 || waitAskedFor(answer, now) > 0) return 0;
+export function spareProbesAfter(webhook: Webhook, answer: Answer): number {
   return judge(webhook, answer) === "refused" ? FAILURES_OF_AN_OUTAGE : 1;
 }
 

@@ -123,3 +123,19 @@ Deno.test("a receiver that asks for a wait gets no early probe", async () => {
     assert.equal(receiver.requests.length, limitsRetries ? 6 : 7);
   }
 });
+
+Deno.test("a refusal that follows a 429 earns no early probe", async () => {
+  await using scene = await startParallelScene(
+    { order: "none", concurrency: 1 },
+    (request) => objectOf(request) === "good" ? 200 : 400,
+  );
+  const { app, receiver } = scene;
+  await scene.about(upTo(5).flatMap((bad) => [bad, "good"]));
+  await app.settle();
+  receiver.respond = (request) => objectOf(request) === 5 ? 400 : 429;
+  await app.advance(5 * SECOND);
+  assert.equal(receiver.requests.length, 15);
+  await scene.about(["good"]);
+  await app.settle();
+  assert.equal(receiver.requests.length, 15);
+});

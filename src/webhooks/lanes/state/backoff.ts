@@ -32,6 +32,8 @@ export interface Backoff {
   readonly failing: readonly [deliveryId: DeliveryId, failures: number][];
   /** How many new events may be tried in an outage before `retryAt`. See `withSpareProbes`. */
   readonly spareProbes: number;
+  /** The receiver has asked for a rest since the last probe that was due, so it gets no spare ones. */
+  readonly askedForRest: boolean;
 }
 
 export const NO_BACKOFF: Backoff = {
@@ -43,6 +45,7 @@ export const NO_BACKOFF: Backoff = {
   retriedNow: 0,
   failing: [],
   spareProbes: 0,
+  askedForRest: false,
 };
 
 /**
@@ -59,7 +62,7 @@ export function modeOf({ order }: Webhook, backoff: Backoff, now: number): Mode 
   if (order === "strict") return isDue ? "strict" : null;
   if (!isOutage(backoff)) return "parallel";
   if (isDue) return "probe";
-  return backoff.spareProbes > 0 ? "spare_probe" : null;
+  return backoff.spareProbes > 0 && !backoff.askedForRest ? "spare_probe" : null;
 }
 
 /** A request that has failed. */
@@ -199,12 +202,17 @@ function afterEarlyFailure(backoff: Backoff, { answer, now }: Failure): Backoff 
  */
 function withSpareProbes(backoff: Backoff, failure: Failure): Backoff {
   const { webhook, mode, delivery, answer, now } = failure;
-  const most = spareProbesAfter(webhook, answer, now);
+  const most = spareProbesAfter(webhook, answer);
   const isRetry = delivery.attemptCount > 0 && mode !== "spare_probe";
-  return { ...backoff, spareProbes: isRetry ? most : Math.min(backoff.spareProbes, most) };
+  return {
+    ...backoff,
+    spareProbes: isRetry ? most : Math.min(backoff.spareProbes, most),
+    askedForRest: backoff.askedForRest || answer.status === 429 || waitAskedFor(answer, now) > 0,
+  };
 }
 
 /** A probe that is due uses up all the spare ones. */
 export function afterStartingProbe(backoff: Backoff, mode: Mode): Backoff {
-  return { ...backoff, spareProbes: mode === "probe" ? 0 : backoff.spareProbes - 1 };
+  const spareProbes = mode === "probe" ? 0 : backoff.spareProbes - 1;
+  return { ...backoff, spareProbes, askedForRest: false };
 }
