@@ -157,6 +157,17 @@ export class Picker {
 
   // The queue
 
+  /** The queued events that no open delivery or earlier event holds back. It plans nothing. */
+  freeInQueue(): QueuedEvent[] {
+    const { backlog } = this.draft;
+    for (const { objects } of backlog.inOrder()) this.#hold(objects);
+    return backlog.queue.filter(({ object, sequence }) => {
+      const isFree = !this.#isHeld(object, sequence);
+      this.#hold([object]);
+      return isFree;
+    });
+  }
+
   #enqueue(event: QueuedEvent): boolean {
     if (!this.#hasRoom()) return false;
     this.draft.backlog.enqueue(event);

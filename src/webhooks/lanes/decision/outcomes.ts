@@ -1,14 +1,8 @@
 // What a request's outcome means: its delivery is delivered, retried, split in two or given up.
 import { type Attempt, membersOf } from "../../history/delivery.ts";
 import { batchRefusalLimit, judge, refusalLimit } from "../../retry_policy.ts";
-import {
-  afterFailure,
-  afterGivingUp,
-  type Failure,
-  hasGivenUpTooMany,
-  isAtLastStep,
-  type Mode,
-} from "../state/backoff.ts";
+import { hasGivenUpTooMany, isAtLastStep, type Mode } from "../state/backoff.ts";
+import { afterFailure, afterGivingUp, type Failure } from "../state/failures.ts";
 import { type Halt, haltFor } from "../state/halts.ts";
 import { type OpenDelivery, withOwnRetry } from "../state/open_delivery.ts";
 import { narrowWindow, noteSent, restAfterOwnTrouble } from "../state/pacing.ts";

@@ -40,16 +40,10 @@ function probeWithOldest(draft: Draft, outbox: Outbox, mode: ProbeMode, unread: 
  * them. Numbers follow the log, so all before it must first join the queue.
  */
 function probeWithNewest(draft: Draft, outbox: Outbox, unread: Unread): void {
-  const { backlog, webhook } = draft;
   const picker = new Picker(draft, outbox, "probe");
   picker.queueUnread(unread);
   if (isUnfinished(draft)) return;
-  const held = new Set(backlog.inOrder().flatMap(({ objects }) => objects));
-  const free = backlog.queue.filter(({ object }) => {
-    const isFree = webhook.order === "none" || !held.has(object);
-    held.add(object);
-    return isFree;
-  });
+  const free = new Picker(draft, outbox, "probe").freeInQueue();
   picker.planBacklog([], free.reverse());
 }
 

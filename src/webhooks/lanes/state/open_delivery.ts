@@ -3,7 +3,8 @@ import type { EventId } from "../../../platform/ids.ts";
 import { type Delivery, type Member, membersOf } from "../../history/delivery.ts";
 import { isBeyondSchedule, retryDelay } from "../../retry_policy.ts";
 import type { Order, Webhook } from "../../webhook.ts";
-import { type Backoff, type Failure, goesOneByOne } from "./backoff.ts";
+import { type Backoff, goesOneByOne } from "./backoff.ts";
+import type { Failure } from "./failures.ts";
 
 /** A delivery that is in flight or waits for its next attempt. */
 export interface OpenDelivery extends Delivery {
