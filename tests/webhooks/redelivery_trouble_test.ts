@@ -76,17 +76,6 @@ Deno.test("a mail warns before events that wait to be sent again expire", async 
   assert.match(mails, /within 3 days of missing events/);
 });
 
-Deno.test("an outage during redeliver-failed shows when the next attempt is", async () => {
-  await using scene = await startGivenUp(2);
-  await scene.redeliverTo(503);
-  const wait = Date.parse((await scene.view()).next_attempt_at) - scene.app.clock.now();
-  assert.ok(wait > 4 * SECOND && wait <= 5 * SECOND, `${wait} ms`);
-  scene.receiver.respond = () => 200;
-  await scene.app.advance(5 * SECOND);
-  const { next_attempt_at, events_waiting } = await scene.view();
-  assert.deepEqual([next_attempt_at, events_waiting], [null, 0]);
-});
-
 Deno.test("two days of outage during redeliver-failed cost a few hundred requests", async () => {
   await using scene = await startGivenUp(300, { concurrency: 256 });
   await scene.redeliverTo(503);

@@ -55,6 +55,7 @@ export async function sendTest(
   await registry.change(actor, webhookId, (current, transaction) => {
     const { wake, backlog } = current.lane;
     saveRecord(transaction, [org.id, webhookId], null, delivery);
+    // The retries of reopened deliveries show only in their rows, and go in any status.
     const waiting = wake.nextAttemptAt !== null || backlog.hasRows;
     if (waiting && isDelivered) revise(transaction, current, {}, { kind: "retry_now" });
   });

@@ -38,7 +38,7 @@ export function planNextWake(
   const lease = nextLease(draft, before.lease, sends.length > 0, input.stopping);
   const isSending = statusOf(webhook, draft) === "active" && input.planHasWebhooks;
   const wake = {
-    nextAttemptAt: finite(times.nextAttempt) ?? finite(times.reopenedRetry),
+    nextAttemptAt: finite(times.nextAttempt),
     takesEvents: isSending && modeOf(webhook, backoff, now) !== null,
     // A lane that is catching up stays in trouble for as long as its pace holds it back.
     troubled: !isSending || backoff.failingSince !== null ||

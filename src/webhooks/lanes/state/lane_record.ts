@@ -73,7 +73,7 @@ export interface BacklogSummary {
 
 /** When the lane has work, and which process does it. `decision/next_wake.ts` writes it. */
 export interface Wake {
-  /** The earliest retry, as the API shows it. That of a reopened delivery shows if no other does. */
+  /** The earliest retry, as the API shows it. */
   readonly nextAttemptAt: number | null;
   /** Whether a new event could go out without waiting for a time or for the owner. */
   readonly takesEvents: boolean;
