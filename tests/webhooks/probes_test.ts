@@ -139,3 +139,17 @@ Deno.test("a refusal that follows a 429 earns no early probe", async () => {
   await app.settle();
   assert.equal(receiver.requests.length, 15);
 });
+
+Deno.test("the first probe waits for a Retry-After that came before the fifth failure", async () => {
+  const busy = () => new Response(null, { status: 503, headers: { "retry-after": "3600" } });
+  await using scene = await startParallelScene(
+    { order: "none", concurrency: 1 },
+    (request) => objectOf(request) === 1 ? busy() : 503,
+  );
+  await scene.about(upTo(5));
+  await scene.app.settle();
+  await scene.app.advance(3599 * SECOND);
+  assert.equal(scene.receiver.requests.length, 5);
+  await scene.app.advance(SECOND);
+  assert.equal(scene.receiver.requests.length, 6);
+});

@@ -57,7 +57,7 @@ function afterNextStep(backoff: Backoff, failure: Failure): Backoff {
 function atStep(step: number, backoff: Backoff, failure: Failure): Backoff {
   const { answer, now, random } = failure;
   if (step >= MAX_FAILURES) return { ...backoff, step };
-  const retryAt = now + retryDelay(step, answer, random(), now);
+  const retryAt = Math.max(backoff.retryAt ?? 0, now + retryDelay(step, answer, random(), now));
   return { ...backoff, step, retryAt };
 }
 
@@ -76,7 +76,8 @@ function failuresOf({ failing }: Backoff, id: DeliveryId): number {
 function afterParallelFailure(before: Backoff, failure: Failure): Backoff {
   // The request was in flight when the outage began.
   if (isOutage(before)) return afterEarlyFailure(before, failure);
-  const backoff = noteFailure(before, failure);
+  // A wait that is asked for now holds for the first probe, should it come to that.
+  const backoff = afterEarlyFailure(noteFailure(before, failure), failure);
   if (isOutage(backoff)) return atStep(1, backoff, failure);
   const step = Math.max(backoff.step, failuresOf(backoff, failure.delivery.id));
   // The order may have become strict since the request began.
