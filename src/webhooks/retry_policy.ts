@@ -9,8 +9,10 @@ const LONGEST_WAIT = 26 * HOUR;
 /** The answers whose `Retry-After` is obeyed. */
 const BUSY_STATUSES = [429, 502, 503, 504];
 
+export const FIRST_WAIT = 5 * SECOND;
+
 const WAITS = [
-  5 * SECOND,
+  FIRST_WAIT,
   MINUTE,
   5 * MINUTE,
   30 * MINUTE,

@@ -60,3 +60,22 @@ Deno.test("events that keep failing slowly leave room for good ones", async () =
   assert.equal(waits.length, 1300);
   assert(Math.max(...waits) < 30 * SECOND, `a good event waited ${Math.max(...waits)} ms`);
 });
+
+Deno.test("a receiver that refuses a few large batches gets no burst of their halves", async () => {
+  const settings = { order: "none", batchSize: 500, concurrency: 256 } as const;
+  const stage = await stageWith(settings, { isLarge: true });
+  stage.receiver = () => ({ status: 500, afterMs: 50 });
+  publishMany(stage, 2000);
+  await stage.pass(2 * DAY);
+  assert.ok(requestsOf(stage).length <= 200, `${requestsOf(stage).length} requests`);
+});
+
+Deno.test("probes reach the good end of a batch that holds a run of bad events", async () => {
+  const settings = { order: "none", batchSize: 200, concurrency: 1 } as const;
+  const stage = await stageWith(settings, { isLarge: true });
+  const isBad = ({ position }: { position: number }) => position > 20 && position <= 60;
+  stage.receiver = (events) => ({ status: events.some(isBad) ? 400 : 200, afterMs: 50 });
+  publishMany(stage, 200);
+  await stage.pass(DAY);
+  assert.equal((await stage.current()).lane.backlog.outstanding![0], 40);
+});

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { HOUR, isoTime, MINUTE, SECOND } from "../../src/platform/clock.ts";
 import { effectOfFailing } from "../../src/webhooks/managing/status_text.ts";
 import { assertRefused } from "../support/api.ts";
+import type { TestApp } from "../support/app.ts";
 import type { Received } from "../support/receiver.ts";
 import { eventsOf } from "./batch_scene.ts";
 import { objectOf, startParallelScene, upTo } from "./parallel_scene.ts";
@@ -131,13 +132,19 @@ Deno.test("a successful test ends the wait of a delivery that is being sent agai
 
 const refuseBad = ({ text }: Received) => text.includes('"bad"') ? 400 : 200;
 
+/** A batch of 100 has one retry, and then up to seven second halves that each wait as long. */
+async function waitOutHalving(app: TestApp) {
+  await app.settle();
+  for (const _ of upTo(8)) await app.advance(5 * SECOND);
+}
+
 for (const order of ["strict", "object", "none"]) {
   Deno.test(`only the bad events of a batch are given up, with order ${order}`, async () => {
     const webhook = { order, skip_after: 2, batch_size: 100 };
     await using scene = await startParallelScene(webhook, refuseBad);
     const bad = [1, 37, 100];
     await scene.about(upTo(100).map((number) => bad.includes(number) ? "bad" : number % 7));
-    await scene.nextAttempt();
+    await waitOutHalving(scene.app);
     assert.deepEqual(await scene.withStatus("failed"), bad);
     const { requests } = scene.receiver;
     const taken = requests.filter((request) => refuseBad(request) === 200).flatMap(eventsOf);
@@ -212,17 +219,27 @@ Deno.test("a strict line whose failures were all given up is not said to wait be
 });
 
 for (const order of ["object", "none"]) {
-  Deno.test(`a bad event holds its batch back for one retry only, with order ${order}`, async () => {
+  Deno.test(`a bad event holds its batch back for less than a minute, with order ${order}`, async () => {
     await using scene = await startParallelScene({ order, batch_size: 100 }, refuseBad);
     await scene.about(upTo(100).map((number) => number === 37 ? "bad" : number));
-    await scene.nextAttempt();
+    await waitOutHalving(scene.app);
     const [first, retry] = scene.receiver.requests;
     assert.equal(retry!.text, first!.text);
     assert.deepEqual(await scene.withStatus("retrying"), [37]);
     assert.partialDeepStrictEqual(await scene.view(), { events_waiting: 1 });
-    assert.ok(scene.receiver.requests.length <= 16, `${scene.receiver.requests.length} requests`);
+    assert.ok(scene.receiver.requests.length <= 17, `${scene.receiver.requests.length} requests`);
   });
 }
+
+Deno.test("the halves of a batch share no object, so a bad event holds only its own", async () => {
+  const refuseFirst = (request: Received) => eventsOf(request)[0].sequence === 1 ? 400 : 200;
+  await using scene = await startParallelScene({ order: "object", batch_size: 10 }, refuseFirst);
+  await scene.about(["a", "b", "c", "a", "d", "e"]);
+  await waitOutHalving(scene.app);
+  const taken = scene.receiver.requests.filter((each) => refuseFirst(each) === 200);
+  const sequences = taken.flatMap(eventsOf).map(({ sequence }) => sequence);
+  assert.deepEqual(sequences.sort(), [2, 3, 5, 6]);
+});
 
 Deno.test("in strict order a refused batch stays whole, since nothing could pass its bad event", async () => {
   await using scene = await startParallelScene({ batch_size: 100 }, refuseBad);

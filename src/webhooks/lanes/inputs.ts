@@ -10,6 +10,7 @@ import { roomToReopen } from "./decision/reopening.ts";
 import { obey } from "./state/obey.ts";
 import { needsReview } from "./decision/review.ts";
 import { statusOf } from "./state/lane_record.ts";
+import { bySequence } from "./state/open_delivery.ts";
 import { windowOf } from "./state/pacing.ts";
 
 /** A larger review is spread over several decisions. */
@@ -68,7 +69,7 @@ function positionsToReview(
   if (inDoubt.length === 0) return [];
   const busy = new Set(inFlight.keys().map(({ delivery }) => delivery.id));
   const positions: number[] = [];
-  for (const delivery of inDoubt.sort((a, b) => a.sequence - b.sequence)) {
+  for (const delivery of inDoubt.sort(bySequence)) {
     if (positions.length >= EVENTS_PER_REVIEW) break;
     if (!busy.has(delivery.id)) positions.push(...positionsOf(delivery));
   }

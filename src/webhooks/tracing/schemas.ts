@@ -26,7 +26,7 @@ export const deliveryView = z.object({
     id: z.string().describe("Its `webhook-id`."),
     size: z.int(),
     last_sequence: z.int(),
-    sequences: z.array(z.int()).describe("Not consecutive once it has lost an event."),
+    sequences: z.array(z.int()).describe("They need not be consecutive."),
   }).nullable(),
   test: z.boolean(),
   status: z.enum(DELIVERY_STATUSES),

@@ -10,6 +10,7 @@ import { joinRun } from "../../history/runs.ts";
 import type { Webhook } from "../../webhook.ts";
 import type { BacklogSummary } from "../state/lane_record.ts";
 import {
+  bySequence,
   contentsOf,
   type OpenDelivery,
   type QueuedEvent,
@@ -206,8 +207,4 @@ export class Backlog {
       blocker: isBlocker ? first.id : null,
     };
   }
-}
-
-function bySequence(a: { sequence: number }, b: { sequence: number }): number {
-  return a.sequence - b.sequence;
 }

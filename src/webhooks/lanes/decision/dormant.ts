@@ -43,8 +43,9 @@ export function isHeldByDormant(
 }
 
 /**
- * Moves what can lie dormant out of the state's `open` and `queue`. Skips, redeliveries and reviews
- * look only in `open`, so what they may need stays there. Strict order has no times of its own.
+ * Moves what can lie dormant out of the state's `open` and `queue`. Skips, redeliveries, reviews and
+ * spare probes look only in `open`, so what they may need stays there. Strict order has no times of
+ * its own.
  */
 export function setAside(
   state: LaneState,
@@ -59,7 +60,7 @@ export function setAside(
   const retryOf = (delivery: OpenDelivery): number => ownRetryTimeOf(delivery, backoff, now);
   const deliveries = [...state.open.values()].filter((each) =>
     Math.min(retryOf(each), each.expiresAt) > now + SECOND && each.checked === revision &&
-    !each.reopened && !inFlight.has(each.id)
+    each.failures > 0 && !each.reopened && !inFlight.has(each.id)
   );
   if (deliveries.length === 0) return state;
 

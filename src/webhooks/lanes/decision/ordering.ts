@@ -4,6 +4,7 @@
 import type { Mode } from "../state/backoff.ts";
 import { afterReading, expiredIn, isCancelled, nextSpan, readsReplay } from "../state/cursor.ts";
 import {
+  bySequence,
   type EventFacts,
   type OpenDelivery,
   type QueuedEvent,
@@ -54,6 +55,21 @@ export class Picker {
     }
     while (next < queue.length) this.#planQueued(queue[next++]!);
     this.#closeBatch();
+  }
+
+  /** The part of the backlog that no earlier event holds back, oldest first. It plans nothing. */
+  findFree(): { open: OpenDelivery[]; queue: QueuedEvent[] } {
+    const { backlog } = this.draft;
+    const free = [...backlog.inOrder(), ...backlog.queue].sort(bySequence).filter((each) => {
+      const objects = "objects" in each ? each.objects : [each.object];
+      const isFree = !objects.some((object) => this.#isHeld(object, each.sequence));
+      this.#hold(objects);
+      return isFree;
+    });
+    return {
+      open: free.filter((each) => "objects" in each),
+      queue: free.filter((each) => "object" in each),
+    };
   }
 
   /** Like `planUnread`, but every event joins the queue. */
@@ -156,17 +172,6 @@ export class Picker {
   }
 
   // The queue
-
-  /** The queued events that no open delivery or earlier event holds back. It plans nothing. */
-  freeInQueue(): QueuedEvent[] {
-    const { backlog } = this.draft;
-    for (const { objects } of backlog.inOrder()) this.#hold(objects);
-    return backlog.queue.filter(({ object, sequence }) => {
-      const isFree = !this.#isHeld(object, sequence);
-      this.#hold([object]);
-      return isFree;
-    });
-  }
 
   #enqueue(event: QueuedEvent): boolean {
     if (!this.#hasRoom()) return false;

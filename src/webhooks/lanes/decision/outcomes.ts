@@ -79,8 +79,8 @@ function retryLater(
 }
 
 /**
- * One bad event must not take its batch with it. This refusal is not counted, so each half goes at
- * once, and is halved in turn if it is refused.
+ * One bad event must not take its batch with it. This refusal is not counted. Each half starts as
+ * untried, and is halved in turn if it is refused.
  */
 function halve({ backlog }: Draft, batch: OpenDelivery, attempt: Attempt): void {
   backlog.saveOpen({ ...batch, mustSplit: true, checked: null, failures: 0, retry: null }, attempt);

@@ -43,22 +43,16 @@ function probeWithNewest(draft: Draft, outbox: Outbox, unread: Unread): void {
   const picker = new Picker(draft, outbox, "probe");
   picker.queueUnread(unread);
   if (isUnfinished(draft)) return;
-  const free = new Picker(draft, outbox, "probe").freeInQueue();
-  picker.planBacklog([], free.reverse());
+  const { queue } = new Picker(draft, outbox, "probe").findFree();
+  picker.planBacklog([], queue.reverse());
 }
 
-/** The order may hold back those that have failed least, so the count is raised until one can go. */
+/** Of those that have failed equally, it too takes the oldest, or the newest after refusals. */
 function probeWithLeastFailed(draft: Draft, outbox: Outbox): void {
-  const open = draft.backlog.inOrder();
-  const counts = [...new Set(open.map(suspicionOf))].sort((a, b) => a - b);
-  for (const most of counts) {
-    new Picker(draft, outbox, "probe").planBacklog(
-      open,
-      draft.backlog.queue,
-      (delivery) => suspicionOf(delivery) <= most,
-    );
-    if (outbox.sends.length > 0) return;
-  }
+  const { open } = new Picker(draft, outbox, "probe").findFree();
+  if (isRefusing(draft)) open.reverse();
+  open.sort((a, b) => suspicionOf(a) - suspicionOf(b));
+  new Picker(draft, outbox, "probe").planBacklog(open, []);
 }
 
 /** A refusal counts twice, because it points at the event and not only at the receiver. */

@@ -1,5 +1,6 @@
 // What becomes of a delivery that can no longer go as it is: its events are lost or withheld, the
 // webhook's batches have changed, or it is a batch that was refused too often.
+import { FIRST_WAIT } from "../../retry_policy.ts";
 import type { Webhook } from "../../webhook.ts";
 import { contentsOf, type OpenDelivery, type QueuedEvent } from "../state/open_delivery.ts";
 import { Batch } from "./batch.ts";
@@ -17,8 +18,7 @@ export function canGoAsItIs(
 export function repack(draft: Draft, delivery: OpenDelivery, events: QueuedEvent[]): void {
   const { backlog, webhook } = draft;
   if (delivery.mustSplit && stillFits(webhook, delivery, events)) {
-    for (const half of halvesOf(events)) backlog.saveOpen(partOf(draft, delivery, half, true));
-    return;
+    return splitInTwo(draft, delivery, events);
   }
   const sendable = events.filter(({ obstacle }) => obstacle === null);
   const fitting = startThatFits(webhook, delivery, sendable);
@@ -72,7 +72,23 @@ function partOf(
   return part.eventId === null ? { ...part, eventId, eventType } : part;
 }
 
-function halvesOf(events: QueuedEvent[]): QueuedEvent[][] {
-  const middle = Math.ceil(events.length / 2);
-  return [events.slice(0, middle), events.slice(middle)];
+/** The second half waits, or a receiver that refuses everything would get a request for each event. */
+function splitInTwo(draft: Draft, batch: OpenDelivery, events: QueuedEvent[]): void {
+  const { backlog, webhook, world } = draft;
+  const [first, second] = halvesOf(events, webhook);
+  const retry = { at: world.now + FIRST_WAIT, revision: webhook.revision };
+  backlog.saveOpen(partOf(draft, batch, first, true));
+  backlog.saveOpen({ ...partOf(draft, batch, second, true), retry });
+}
+
+/** In order by object they share no object, or all of the second would wait for the first. */
+function halvesOf(events: QueuedEvent[], { order }: Webhook): [QueuedEvent[], QueuedEvent[]] {
+  const objects = [...new Set(events.map(({ object }) => object))];
+  if (order !== "object" || objects.length === 1) {
+    const middle = Math.ceil(events.length / 2);
+    return [events.slice(0, middle), events.slice(middle)];
+  }
+  const early = new Set(objects.slice(0, Math.ceil(objects.length / 2)));
+  const isEarly = ({ object }: QueuedEvent): boolean => early.has(object);
+  return [events.filter(isEarly), events.filter((event) => !isEarly(event))];
 }

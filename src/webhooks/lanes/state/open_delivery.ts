@@ -64,6 +64,10 @@ export interface QueuedEvent extends EventFacts {
   replayed: boolean;
 }
 
+export function bySequence(a: { sequence: number }, b: { sequence: number }): number {
+  return a.sequence - b.sequence;
+}
+
 /** Moves a delivery that is not in strict order one step along its own retry schedule. */
 export function withOwnRetry(
   delivery: OpenDelivery,
