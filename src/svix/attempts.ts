@@ -16,11 +16,8 @@ import {
   DELIVERY_STATUSES,
   type DeliveryStatus,
 } from "../webhooks/history/delivery.ts";
-import {
-  type EventOutcome,
-  nextAttemptOf,
-  outcomesOfEvent,
-} from "../webhooks/tracing/event_deliveries.ts";
+import { nextAttemptOf } from "../webhooks/tracing/delivery_view.ts";
+import { type EventOutcome, outcomesOfEvent } from "../webhooks/tracing/event_deliveries.ts";
 import type { HistoryPage } from "../webhooks/listing/history_walk.ts";
 import { eventsSentTo } from "../webhooks/listing/sent_events.ts";
 import { findTest } from "../webhooks/listing/test_lookup.ts";

@@ -76,6 +76,20 @@ Deno.test("a mail warns before events that wait to be sent again expire", async 
   assert.match(mails, /within 3 days of missing events/);
 });
 
+Deno.test("a delivery that is being sent again shows its next retry, also while paused", async () => {
+  await using scene = await startGivenUp(1);
+  const { api, app, path, receiver } = scene;
+  const latest = async () => (await api.ok("GET", `${path}/deliveries`)).data[0];
+  await api.ok("PATCH", path, { status: "paused" });
+  await scene.redeliverTo(503);
+  const wait = Date.parse((await latest()).next_attempt_at) - app.clock.now();
+  receiver.respond = () => 200;
+  await app.advance(wait - 1);
+  assert.equal((await latest()).status, "retrying");
+  await app.advance(1);
+  assert.partialDeepStrictEqual(await latest(), { status: "delivered", next_attempt_at: null });
+});
+
 Deno.test("two days of outage during redeliver-failed cost a few hundred requests", async () => {
   await using scene = await startGivenUp(300, { concurrency: 256 });
   await scene.redeliverTo(503);

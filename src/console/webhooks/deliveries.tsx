@@ -23,7 +23,7 @@ export function eventIsKept({ test, status }: DeliveryView): boolean {
 
 export function DeliveryRow(props: Props): Html {
   const { ctx, webhook, delivery } = props;
-  const { id, test, attempts, attempt_count, batch, event_id } = delivery;
+  const { id, test, attempts, attempt_count, batch, event_id, next_attempt_at } = delivery;
   const standing = deliveryStanding(webhook, delivery);
   const last = attempts.at(-1);
   return (
@@ -59,6 +59,11 @@ export function DeliveryRow(props: Props): Html {
           </div>
         </div>
         {standing.note && <p class="muted">{standing.note}</p>}
+        {next_attempt_at && (
+          <p class="muted">
+            Earliest retry: <Time at={next_attempt_at} seconds />
+          </p>
+        )}
         {attempts.map((attempt, index) => (
           <Attempt
             ctx={ctx}

@@ -27,11 +27,13 @@ async function show(ctx: ScreenContext): Promise<Response> {
   const webhook = await webhooks.get(actor, id);
   const { delivery: latest } = await deliveries.progress(actor, id, deliveryId);
   // Rebuilding the requests of a large batch is costly, so a refresh does it only after a change.
-  const state = [webhook.status, latest.status, latest.attempt_count].join("-");
+  const state = [webhook.status, latest.status, latest.attempt_count, latest.next_attempt_at].join(
+    "-",
+  );
   if (ctx.c.req.header("x-refresh") && ctx.query("shown") === state) return ctx.c.body(null, 204);
 
   const { delivery, requests, events } = await deliveries.trace(actor, id, deliveryId);
-  const { attempts, attempt_count, batch, event_id } = delivery;
+  const { attempts, attempt_count, batch, event_id, next_attempt_at } = delivery;
   const standing = deliveryStanding(webhook, delivery);
   const title = `Delivery of ${subjectOf(delivery).toLowerCase()}`;
   const numberAt = (index: number): number => attempt_count - attempts.length + index + 1;
@@ -69,6 +71,7 @@ async function show(ctx: ScreenContext): Promise<Response> {
                   !batch && delivery.event_type && <span class="mono">{delivery.event_type}</span>,
                 ],
                 ["Created", <Time at={delivery.created_at} seconds />],
+                ["Earliest retry", next_attempt_at && <Time at={next_attempt_at} seconds />],
               ]}
             />
           </Card>

@@ -37,8 +37,8 @@ import { replaysIn } from "../lanes/state/cursor.ts";
 export class Interventions {
   constructor(private readonly parts: WebhookParts) {}
 
-  async test(actor: Actor, id: WebhookId, typeName: string): Promise<DeliveryView> {
-    return viewDelivery(await sendTest(this.parts, actor, id, typeName));
+  test(actor: Actor, id: WebhookId, typeName: string): Promise<DeliveryView> {
+    return sendTest(this.parts, actor, id, typeName);
   }
 
   /**
@@ -53,7 +53,7 @@ export class Interventions {
   ): Promise<DeliveryView> {
     return this.parts.registry.change(actor, id, async (current, transaction) => {
       const delivery = await shownDelivery(this.parts, actor, current, deliveryId);
-      const view = viewDelivery(delivery);
+      const view = viewDelivery(current, delivery, this.parts.clock.now());
       const isRepeat = seenAttempts !== undefined &&
         (awaitsRedelivery(current, deliveryId) || redeliveryAfter(view, seenAttempts));
       if (isRepeat) return view;
@@ -143,7 +143,8 @@ export class Interventions {
   skip(actor: Actor, id: WebhookId, deliveryId: DeliveryId): Promise<DeliveryView> {
     return this.parts.registry.change(actor, id, async (current, transaction) => {
       const delivery = await shownDelivery(this.parts, actor, current, deliveryId);
-      if (delivery.status === "skipped") return viewDelivery(delivery);
+      const now = this.parts.clock.now();
+      if (delivery.status === "skipped") return viewDelivery(current, delivery, now);
       if (!isOpen(delivery)) {
         const message = "This delivery has ended, so there is nothing to skip.";
         throw new ApiError(409, "webhooks.not_blocking", message);
@@ -154,7 +155,7 @@ export class Interventions {
         details: { webhook: current.webhook.id },
       });
       const skipping = revise(transaction, current, {}, { kind: "skip", deliveryId });
-      return viewDelivery(withPendingSkip(skipping, delivery));
+      return viewDelivery(skipping, withPendingSkip(skipping, delivery), now);
     });
   }
 

@@ -11,6 +11,8 @@ import { revise } from "../managing/registry.ts";
 import { judge } from "../retry_policy.ts";
 import { sendMessage } from "../sending/send.ts";
 import { testItem } from "../sending/test_event.ts";
+import { viewDelivery } from "../tracing/delivery_view.ts";
+import type { DeliveryView } from "../tracing/schemas.ts";
 
 /** Sends a type's example now, outside the lane. If it succeeds, a waiting retry happens now too. */
 export async function sendTest(
@@ -18,11 +20,12 @@ export async function sendTest(
   actor: Actor,
   name: string,
   typeName: string,
-): Promise<DeliveryRecord> {
+): Promise<DeliveryView> {
   const { registry, catalog, newId, clock } = parts;
   refuseReadOnly(actor);
   const org = await registry.admit(actor);
-  const { webhook } = await registry.find(actor, name);
+  const found = await registry.find(actor, name);
+  const { webhook } = found;
   const webhookId = webhook.id;
   // A test would give away the example of a type that the portal hides.
   const isHidden = actor.portal && typeName !== "webhook.ping" &&
@@ -59,5 +62,5 @@ export async function sendTest(
     const waiting = wake.nextAttemptAt !== null || backlog.hasRows;
     if (waiting && isDelivered) revise(transaction, current, {}, { kind: "retry_now" });
   });
-  return delivery;
+  return viewDelivery(found, delivery, clock.now());
 }

@@ -14,7 +14,8 @@ import {
 } from "../history/delivery.ts";
 import { readBlock, runBlockOf } from "../history/runs.ts";
 import { unfiledOf } from "../tracing/delivery_list.ts";
-import { decisive, nextAttemptOf } from "../tracing/event_deliveries.ts";
+import { nextAttemptOf } from "../tracing/delivery_view.ts";
+import { decisive } from "../tracing/event_deliveries.ts";
 import { deliveriesPrefix, readListed, statusPrefix } from "../history/delivery_store.ts";
 import {
   assertCursor,

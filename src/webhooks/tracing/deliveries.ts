@@ -34,19 +34,20 @@ export class Deliveries {
     const shown = await Promise.all(
       page.data.map((each) => asShownTo(this.parts, actor, current.webhook, each)),
     );
-    return { ...page, data: shown.filter((each) => each !== null).map(viewDelivery) };
+    const now = this.parts.clock.now();
+    return { ...page, data: shown.flatMap((each) => each ? viewDelivery(current, each, now) : []) };
   }
 
   async get(actor: Actor, id: WebhookId, deliveryId: DeliveryId): Promise<DeliveryDetail> {
-    const { webhook, delivery } = await this.#withWebhook(actor, id, deliveryId);
-    const request = await rebuildRequest(this.parts, actor, webhook, delivery);
-    return { ...viewDelivery(delivery), ...request };
+    const { current, delivery } = await this.#withWebhook(actor, id, deliveryId);
+    const request = await rebuildRequest(this.parts, actor, current.webhook, delivery);
+    return { ...viewDelivery(current, delivery, this.parts.clock.now()), ...request };
   }
 
   /** Like `get`, with the request of every attempt and the events that the delivery carries. */
   async trace(actor: Actor, id: WebhookId, deliveryId: DeliveryId): Promise<DeliveryTrace> {
-    const { webhook, delivery } = await this.#withWebhook(actor, id, deliveryId);
-    return traceDelivery(this.parts, actor, webhook, delivery);
+    const { current, delivery } = await this.#withWebhook(actor, id, deliveryId);
+    return traceDelivery(this.parts, actor, current, delivery);
   }
 
   /** A delivery, and whether a redelivery of it has been asked for and has not ended. */
@@ -56,7 +57,8 @@ export class Deliveries {
     deliveryId: DeliveryId,
   ): Promise<{ delivery: DeliveryView; awaitsRedelivery: boolean }> {
     const current = await this.parts.registry.find(actor, id);
-    const delivery = viewDelivery(await shownDelivery(this.parts, actor, current, deliveryId));
+    const shown = await shownDelivery(this.parts, actor, current, deliveryId);
+    const delivery = viewDelivery(current, shown, this.parts.clock.now());
     return { delivery, awaitsRedelivery: awaitsRedelivery(current, deliveryId) };
   }
 
@@ -84,13 +86,12 @@ export class Deliveries {
     actor: Actor,
     id: WebhookId,
     deliveryId: DeliveryId,
-  ): Promise<{ webhook: Webhook; delivery: DeliveryRecord }> {
+  ): Promise<{ current: WebhookWithLane; delivery: DeliveryRecord }> {
     const { registry } = this.parts;
     const first = await registry.find(actor, id);
     const delivery = await shownDelivery(this.parts, actor, first, deliveryId);
     // Read after the delivery, so that it is no older than the settings of its latest attempt.
-    const { webhook } = await registry.find(actor, first.webhook.id);
-    return { webhook, delivery };
+    return { current: await registry.find(actor, first.webhook.id), delivery };
   }
 }
 

@@ -9,7 +9,7 @@ import { type DeliveryRecord, isTest, membersOf } from "../history/delivery.ts";
 import type { DeliveryDetail, DeliveryView } from "./schemas.ts";
 import { rebuildRequest } from "./sent_request.ts";
 import { viewDelivery } from "./delivery_view.ts";
-import type { Webhook } from "../webhook.ts";
+import type { WebhookWithLane } from "../managing/registry.ts";
 
 export type SentRequest = Pick<DeliveryDetail, "request" | "request_unavailable">;
 
@@ -29,10 +29,11 @@ export interface DeliveryTrace {
 export async function traceDelivery(
   parts: WebhookParts,
   actor: Actor,
-  webhook: Webhook,
+  current: WebhookWithLane,
   delivery: DeliveryRecord,
 ): Promise<DeliveryTrace> {
-  const { eventLog, catalog } = parts;
+  const { eventLog, catalog, clock } = parts;
+  const { webhook } = current;
   const pace = new Pace();
   const requests: SentRequest[] = [];
   for (const attempt of delivery.attempts) {
@@ -49,5 +50,5 @@ export async function traceDelivery(
       : null;
     events.push({ sequence, event });
   }
-  return { delivery: viewDelivery(delivery), requests, events };
+  return { delivery: viewDelivery(current, delivery, clock.now()), requests, events };
 }

@@ -1,13 +1,20 @@
 import { toText } from "../../platform/bytes.ts";
-import { isoTime } from "../../platform/clock.ts";
+import { isoTime, isoTimeOrNull } from "../../platform/clock.ts";
 import { errorAndCause } from "../../platform/outbound/failures.ts";
 import { isSuccess } from "../../platform/outbound/client.ts";
 import { type DeliveryRecord, isOpen, isTest } from "../history/delivery.ts";
+import { statusOf } from "../lanes/state/lane_record.ts";
+import { type OpenDelivery, retryTimeOf } from "../lanes/state/open_delivery.ts";
+import type { WebhookWithLane } from "../managing/registry.ts";
 import { batchId } from "../sending/message.ts";
 import type { DeliveryView } from "./schemas.ts";
 
 /** As the API shows a delivery. */
-export function viewDelivery(delivery: DeliveryRecord): DeliveryView {
+export function viewDelivery(
+  found: WebhookWithLane,
+  delivery: DeliveryRecord,
+  now: number,
+): DeliveryView {
   const { members } = delivery;
   return {
     id: delivery.id,
@@ -26,6 +33,7 @@ export function viewDelivery(delivery: DeliveryRecord): DeliveryView {
     status: delivery.status,
     reopened: isOpen(delivery) && "reopened" in delivery && delivery.reopened === true,
     created_at: isoTime(delivery.createdAt),
+    next_attempt_at: isoTimeOrNull(nextAttemptOf(found, delivery, now)),
     attempt_count: delivery.attemptCount,
     attempts: delivery.attempts.map((attempt) => ({
       at: isoTime(attempt.at),
@@ -41,4 +49,17 @@ export function viewDelivery(delivery: DeliveryRecord): DeliveryView {
       redelivery: attempt.redelivery ?? false,
     })),
   };
+}
+
+/** When a delivery that has failed is tried again. Null unless it waits for a time. */
+export function nextAttemptOf(
+  { webhook, lane }: WebhookWithLane,
+  delivery: DeliveryRecord,
+  now: number,
+): number | null {
+  if (delivery.status !== "retrying") return null;
+  // The row of an open delivery holds all that its lane knows of it.
+  const open = delivery as DeliveryRecord & OpenDelivery;
+  if (!open.reopened && statusOf(webhook, lane) !== "active") return null;
+  return retryTimeOf(open, webhook, lane.backoff, now) || null;
 }

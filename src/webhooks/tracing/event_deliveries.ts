@@ -6,8 +6,7 @@ import type { EventId } from "../../platform/ids.ts";
 import type { DeliveryRecord } from "../history/delivery.ts";
 import { unfiledOf, withPendingSkip } from "./delivery_list.ts";
 import { findByPosition } from "../history/runs.ts";
-import { type OpenDelivery, retryTimeOf } from "../lanes/state/open_delivery.ts";
-import { outstandingOf, statusOf } from "../lanes/state/lane_record.ts";
+import { outstandingOf } from "../lanes/state/lane_record.ts";
 import { readQueue } from "../lanes/storage.ts";
 import type { WebhookParts } from "../managing/parts.ts";
 import type { WebhookWithLane } from "../managing/registry.ts";
@@ -79,19 +78,6 @@ export async function outcomeAt(
 /** After a replay there are several. One that arrived answers the question; otherwise the latest. */
 export function decisive(oldestFirst: DeliveryRecord[]): DeliveryRecord | undefined {
   return oldestFirst.findLast(({ status }) => status === "delivered") ?? oldestFirst.at(-1);
-}
-
-/** When a delivery that has failed is tried again. Null unless it waits for a time. */
-export function nextAttemptOf(
-  { webhook, lane }: WebhookWithLane,
-  delivery: DeliveryRecord,
-  now: number,
-): number | null {
-  if (delivery.status !== "retrying") return null;
-  // The row of an open delivery holds all that its lane knows of it.
-  const open = delivery as DeliveryRecord & OpenDelivery;
-  if (!open.reopened && statusOf(webhook, lane) !== "active") return null;
-  return retryTimeOf(open, webhook, lane.backoff, now) || null;
 }
 
 async function deliveryOf(

@@ -34,6 +34,8 @@ export const deliveryView = z.object({
     "It had failed, and `redeliver-failed` is sending it again, whatever the webhook's status.",
   ),
   created_at: timestamp,
+  next_attempt_at: timestamp.nullable()
+    .describe("The earliest time of its next retry. Null unless it waits for a time."),
   attempt_count: z.int(),
   attempts: z.array(z.object({
     at: timestamp,
