@@ -241,6 +241,18 @@ Deno.test("the halves of a batch share no object, so a bad event holds only its 
   assert.deepEqual(sequences.sort(), [2, 3, 5, 6]);
 });
 
+Deno.test("after a change to order by object, a bad event holds no batch of other objects", async () => {
+  await using scene = await startParallelScene({ order: "none", batch_size: 10 }, () => 503);
+  for (const objects of [["a", "b"], ["a", "c"]]) {
+    await scene.about(objects);
+    await scene.app.settle();
+  }
+  scene.receiver.respond = (request) => eventsOf(request)[0].sequence === 1 ? 400 : 200;
+  await scene.api.ok("PATCH", scene.path, { order: "object" });
+  for (let retry = 0; retry < 4; retry++) await scene.nextAttempt();
+  assert.equal((await scene.view()).events_waiting, 2);
+});
+
 Deno.test("in strict order a refused batch stays whole, since nothing could pass its bad event", async () => {
   await using scene = await startParallelScene({ batch_size: 100 }, refuseBad);
   await scene.about(["good", "bad", "good"]);

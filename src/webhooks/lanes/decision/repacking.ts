@@ -49,11 +49,19 @@ function startThatFits(
 ): QueuedEvent[] {
   const batch = new Batch(webhook);
   for (const event of events) {
-    // After a change of order, an event that the batch left out may have to go before this one.
-    const leavesGap = event.sequence > (batch.events.at(-1)?.sequence ?? Infinity) + 1;
-    if ((leavesGap && order !== webhook.order) || !batch.add(event)) break;
+    const last = batch.events.at(-1);
+    const mustPart = last && order !== webhook.order && !staysTogether(webhook, last, event);
+    if (mustPart || !batch.add(event)) break;
   }
   return batch.events;
+}
+
+/**
+ * After a change of order, an event that the batch left out may have to go between the two. And a
+ * batch that must now wait for one object would hold up its others.
+ */
+function staysTogether({ order }: Webhook, last: QueuedEvent, next: QueuedEvent): boolean {
+  return next.sequence === last.sequence + 1 && (order !== "object" || next.object === last.object);
 }
 
 /** A delivery of some of another's events. The id and the attempts stay with the first event. */
