@@ -64,14 +64,6 @@ export function refusalLimit({ skipAfter, order }: Pick<Webhook, "skipAfter" | "
   return skipAfter ?? (order === "strict" ? Infinity : MAX_FAILURES);
 }
 
-/**
- * The refusals after which a batch is halved. Where the order lets its other events pass a bad one,
- * it gets only one retry, which spares it a split for a passing fault.
- */
-export function batchRefusalLimit(webhook: Pick<Webhook, "skipAfter" | "order">): number {
-  return Math.min(refusalLimit(webhook), webhook.order === "strict" ? Infinity : 2);
-}
-
 /** The wait after failure number `failures`. `jitter`, from 0 to 1, takes off up to a tenth. */
 export function retryDelay(failures: number, answer: Answer, jitter: number, now: number): number {
   const scheduled = (WAITS[failures - 1] ?? LONGEST_WAIT) * (1 - jitter / 10);

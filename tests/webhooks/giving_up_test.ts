@@ -253,6 +253,34 @@ Deno.test("after a change to order by object, a bad event holds no batch of othe
   assert.equal((await scene.view()).events_waiting, 2);
 });
 
+Deno.test("an event that is split from its batch is given up no sooner than a single one", async () => {
+  const webhook = { order: "none", batch_size: 4, skip_after: 3 };
+  await using scene = await startParallelScene(webhook, () => 500);
+  await scene.about(upTo(4));
+  await scene.app.settle();
+  for (const _ of upTo(10)) await scene.app.advance(5 * SECOND);
+  assert.deepEqual(await scene.withStatus("failed"), []);
+});
+
+Deno.test("a batch that has waited out an outage is halved at its first refusal", async () => {
+  await using scene = await startParallelScene({ order: "none", batch_size: 100 }, () => 503);
+  await scene.about(["good", "bad", "good"]);
+  for (let retry = 0; retry < 4; retry++) await scene.nextAttempt();
+  scene.receiver.respond = refuseBad;
+  await scene.nextAttempt();
+  await waitOutHalving(scene.app);
+  assert.equal((await scene.view()).events_waiting, 1);
+});
+
+Deno.test("the second half of one object's batch follows the first at once", async () => {
+  const webhook = { order: "object", batch_size: 100, skip_after: 1 };
+  const takeTen = (request: Received) => eventsOf(request).length > 10 ? 413 : 200;
+  await using scene = await startParallelScene(webhook, takeTen);
+  await scene.about(Array(100).fill("a"));
+  await scene.app.settle();
+  assert.equal((await scene.view()).events_waiting, 0);
+});
+
 Deno.test("in strict order a refused batch stays whole, since nothing could pass its bad event", async () => {
   await using scene = await startParallelScene({ batch_size: 100 }, refuseBad);
   await scene.about(["good", "bad", "good"]);

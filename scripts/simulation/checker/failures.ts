@@ -149,8 +149,9 @@ export class Failures {
       verdictOf(request, { ...webhook, redirectIsSuccess: false }) === "refusal";
     if (exchange.members.length === 1 || !isRefusal(exchange)) return false;
     const [first] = this.ledger.numbered(exchange.members);
-    const limit = Math.min(refusalLimitOf(webhook), webhook.order === "strict" ? Infinity : 2);
-    return first!.requests.filter(isRefusal).length >= limit;
+    const isRetry = first!.requests.length > 1;
+    return first!.requests.filter(isRefusal).length >= refusalLimitOf(webhook) ||
+      (webhook.order !== "strict" && isRetry);
   }
 
   #countFailure({ revision, decidedAt }: Commit, { id, status }: Row, exchange: Exchange): void {

@@ -61,7 +61,7 @@ export function DeliveryRow(props: Props): Html {
         {standing.note && <p class="muted">{standing.note}</p>}
         {next_attempt_at && (
           <p class="muted">
-            Earliest retry: <Time at={next_attempt_at} seconds />
+            Retry due: <Time at={next_attempt_at} seconds />
           </p>
         )}
         {attempts.map((attempt, index) => (

@@ -71,7 +71,7 @@ async function show(ctx: ScreenContext): Promise<Response> {
                   !batch && delivery.event_type && <span class="mono">{delivery.event_type}</span>,
                 ],
                 ["Created", <Time at={delivery.created_at} seconds />],
-                ["Earliest retry", next_attempt_at && <Time at={next_attempt_at} seconds />],
+                ["Retry due", next_attempt_at && <Time at={next_attempt_at} seconds />],
               ]}
             />
           </Card>

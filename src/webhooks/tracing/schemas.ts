@@ -35,7 +35,7 @@ export const deliveryView = z.object({
   ),
   created_at: timestamp,
   next_attempt_at: timestamp.nullable()
-    .describe("The earliest time of its next retry. Null unless it waits for a time."),
+    .describe("When its retry is due, or in an outage the next probe. Null if no time is set."),
   attempt_count: z.int(),
   attempts: z.array(z.object({
     at: timestamp,

@@ -1,6 +1,7 @@
 // What a request's outcome means: its delivery is delivered, retried, split in two or given up.
 import { type Attempt, membersOf } from "../../history/delivery.ts";
-import { batchRefusalLimit, judge, refusalLimit } from "../../retry_policy.ts";
+import { judge, refusalLimit } from "../../retry_policy.ts";
+import type { Webhook } from "../../webhook.ts";
 import { hasGivenUpTooMany, isAtLastStep, type Mode } from "../state/backoff.ts";
 import { afterFailure, afterGivingUp, type Failure } from "../state/failures.ts";
 import { type Halt, haltFor } from "../state/halts.ts";
@@ -56,9 +57,8 @@ function recordAnswer(draft: Draft, send: Send, mode: Mode, { answer, attempt }:
 
   const failure = { webhook, mode, delivery: send.delivery, answer, ...world };
   const refusals = delivery.refusals + 1;
-  const isBatch = membersOf(delivery).length > 1;
   if (verdict !== "refused") retryLater(draft, delivery, attempt, failure);
-  else if (isBatch && refusals >= batchRefusalLimit(webhook)) halve(draft, delivery, attempt);
+  else if (mustBeHalved(webhook, delivery)) halve(draft, delivery, attempt);
   else if (refusals >= refusalLimit(webhook)) giveUp(draft, delivery, attempt, failure);
   else retryLater(draft, { ...delivery, refusals }, attempt, failure);
 
@@ -76,6 +76,14 @@ function retryLater(
   const waiting = draft.webhook.order === "strict" ? delivery : withOwnRetry(delivery, failure);
   draft.backlog.saveOpen(waiting, attempt);
   draft.backoff = afterFailure(draft.backoff, failure);
+}
+
+/** Where the order lets its other events pass a bad one, a refused batch gets only one retry. */
+function mustBeHalved(webhook: Webhook, refused: OpenDelivery): boolean {
+  if (membersOf(refused).length === 1) return false;
+  const hasFailedBefore = refused.failures + refused.refusals > 0;
+  return refused.refusals + 1 >= refusalLimit(webhook) ||
+    (webhook.order !== "strict" && hasFailedBefore);
 }
 
 /**

@@ -84,7 +84,8 @@ function partOf(
 function splitInTwo(draft: Draft, batch: OpenDelivery, events: QueuedEvent[]): void {
   const { backlog, webhook, world } = draft;
   const [first, second] = halvesOf(events, webhook);
-  const retry = { at: world.now + FIRST_WAIT, revision: webhook.revision };
+  const waitsForFirst = webhook.order === "object" && first[0]!.object === second[0]!.object;
+  const retry = waitsForFirst ? null : { at: world.now + FIRST_WAIT, revision: webhook.revision };
   backlog.saveOpen(partOf(draft, batch, first, true));
   backlog.saveOpen({ ...partOf(draft, batch, second, true), retry });
 }

@@ -73,7 +73,8 @@ export function withOwnRetry(
   delivery: OpenDelivery,
   { webhook, answer, now, random }: Pick<Failure, "webhook" | "answer" | "now" | "random">,
 ): OpenDelivery {
-  const failures = delivery.failures + 1;
+  // A part of a batch keeps the batch's refusals, and must not use up the rest any sooner.
+  const failures = Math.max(delivery.failures + 1, delivery.refusals);
   const at = now + retryDelay(failures, answer, random(), now);
   return { ...delivery, failures, retry: { at, revision: webhook.revision } };
 }
