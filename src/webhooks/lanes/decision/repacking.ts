@@ -80,24 +80,28 @@ function partOf(
   return part.eventId === null ? { ...part, eventId, eventType } : part;
 }
 
-/** The second half waits, or a receiver that refuses everything would get a request for each event. */
+/**
+ * In order by object the halves share no object, or all of the second would wait for the first. The
+ * second goes later, or a receiver that refuses everything would get a request for each event.
+ */
 function splitInTwo(draft: Draft, batch: OpenDelivery, events: QueuedEvent[]): void {
   const { backlog, webhook, world } = draft;
-  const [first, second] = halvesOf(events, webhook);
-  const waitsForFirst = webhook.order === "object" && first[0]!.object === second[0]!.object;
-  const retry = waitsForFirst ? null : { at: world.now + FIRST_WAIT, revision: webhook.revision };
+  const isByObject = webhook.order === "object";
+  // One object's events can only be halved in sequence, and the order then holds the second back.
+  const isOneObject = isByObject && events.every(({ object }) => object === events[0]!.object);
+  const [first, second] = halvesOf(events, isByObject && !isOneObject ? "object" : "sequence");
+  const retry = isOneObject ? null : { at: world.now + FIRST_WAIT, revision: webhook.revision };
   backlog.saveOpen(partOf(draft, batch, first, true));
   backlog.saveOpen({ ...partOf(draft, batch, second, true), retry });
 }
 
-/** In order by object they share no object, or all of the second would wait for the first. */
-function halvesOf(events: QueuedEvent[], { order }: Webhook): [QueuedEvent[], QueuedEvent[]] {
-  const objects = [...new Set(events.map(({ object }) => object))];
-  if (order !== "object" || objects.length === 1) {
-    const middle = Math.ceil(events.length / 2);
-    return [events.slice(0, middle), events.slice(middle)];
-  }
-  const early = new Set(objects.slice(0, Math.ceil(objects.length / 2)));
-  const isEarly = ({ object }: QueuedEvent): boolean => early.has(object);
+/** Events with the same value of `field` stay together. */
+function halvesOf(
+  events: QueuedEvent[],
+  field: "object" | "sequence",
+): [QueuedEvent[], QueuedEvent[]] {
+  const values = [...new Set(events.map((event) => event[field]))];
+  const early = new Set(values.slice(0, Math.ceil(values.length / 2)));
+  const isEarly = (event: QueuedEvent): boolean => early.has(event[field]);
   return [events.filter(isEarly), events.filter((event) => !isEarly(event))];
 }
