@@ -5,7 +5,7 @@ import { assertRefused } from "../support/api.ts";
 import type { TestApp } from "../support/app.ts";
 import type { Received } from "../support/receiver.ts";
 import { eventsOf } from "./batch_scene.ts";
-import { objectOf, startParallelScene, upTo } from "./parallel_scene.ts";
+import { objectOf, sorted, startParallelScene, upTo } from "./parallel_scene.ts";
 
 Deno.test("skip_after counts refusals only, and then the rest goes on", async () => {
   const statuses = [503, 400, 429, 408, 500];
@@ -238,7 +238,7 @@ Deno.test("the halves of a batch share no object, so a bad event holds only its 
   await waitOutHalving(scene.app);
   const taken = scene.receiver.requests.filter((each) => refuseFirst(each) === 200);
   const sequences = taken.flatMap(eventsOf).map(({ sequence }) => sequence);
-  assert.deepEqual(sequences.sort(), [2, 3, 5, 6]);
+  assert.deepEqual(sorted(sequences), [2, 3, 5, 6]);
 });
 
 Deno.test("after a change to order by object, a bad event holds no batch of other objects", async () => {
