@@ -6,20 +6,25 @@ import type { Answer } from "../../src/platform/outbound/client.ts";
 import { Leases } from "../../src/platform/store/lease.ts";
 import type { Transaction } from "../../src/platform/store/transaction.ts";
 import { attemptOf, membersOf } from "../../src/webhooks/history/delivery.ts";
-import { readInputs } from "../../src/webhooks/lanes/inputs.ts";
-import { LogReader } from "../../src/webhooks/lanes/log_reader.ts";
-import type { SelectionContext } from "../../src/webhooks/lanes/event_facts.ts";
+import { readInputs } from "../../src/webhooks/lanes/reading/inputs.ts";
+import { LogReader } from "../../src/webhooks/lanes/reading/log_reader.ts";
+import type { SelectionContext } from "../../src/webhooks/lanes/reading/event_facts.ts";
 import type {
   Decision,
   Input,
-  LaneState,
   Outcome,
   Send,
   World,
 } from "../../src/webhooks/lanes/decision/protocol.ts";
-import { LONGEST_LEASE } from "../../src/webhooks/lanes/decision/next_wake.ts";
+import type { LaneState } from "../../src/webhooks/lanes/state/lane_state.ts";
+import { LONGEST_LEASE } from "../../src/webhooks/lanes/decision/lease.ts";
 import { windowOf } from "../../src/webhooks/lanes/state/pacing.ts";
-import { readRows, readState, type Rows, toTransaction } from "../../src/webhooks/lanes/storage.ts";
+import {
+  readRows,
+  readState,
+  type Rows,
+  toTransaction,
+} from "../../src/webhooks/lanes/store/rows.ts";
 import { laneAgenda } from "../../src/webhooks/webhook.ts";
 import { frozen } from "./frozen.ts";
 import { type Exchange, Violation } from "./history.ts";
@@ -169,7 +174,7 @@ export class Process {
     const input: Input = {
       ...read,
       inFlight: new Map(this.#inFlight),
-      allowance: isCrowded
+      quota: isCrowded
         ? { requests: dice.below(3), bytes: dice.below(2) * KIB }
         : { requests: 512, bytes: 16 * MIB },
       planHasWebhooks,
@@ -271,7 +276,7 @@ export class Process {
     const timeout = view.webhook.timeoutSeconds * SECOND;
     const isCovered = this.#leases.coversSend(this.#known!.state.record.wake.lease, timeout);
     if (!isCovered || !await this.#reader.itemsToSend(view, send.members)) {
-      return settle({ kind: "unsent" });
+      return settle({ kind: "aborted" });
     }
     if (dice.chance(faultRate)) return settle({ kind: "own_trouble" });
 
@@ -299,7 +304,7 @@ export class Process {
     const attempt = attemptOf(answer, clock.now(), Math.min(reply.afterMs, timeout));
     this.#after(attempt.durationMs, () => {
       steps.push({ kind: "ended", exchange });
-      settle({ kind: "answered", answer, attempt });
+      settle({ kind: "attempted", answer, attempt });
     });
   }
 

@@ -5,7 +5,8 @@ import type { Delivery } from "../../src/webhooks/history/delivery.ts";
 import { deliveriesPrefix } from "../../src/webhooks/history/delivery_store.ts";
 import { decide } from "../../src/webhooks/lanes/decision/decide.ts";
 import { statusOf } from "../../src/webhooks/lanes/state/lane_record.ts";
-import { fromStored, readQueue, readRows, toStored } from "../../src/webhooks/lanes/storage.ts";
+import { readQueue, readRows } from "../../src/webhooks/lanes/store/rows.ts";
+import { fromStored, toStored } from "../../src/webhooks/lanes/store/stored_record.ts";
 import { found, revise, type WebhookWithLane } from "../../src/webhooks/managing/registry.ts";
 import {
   type Command,
@@ -140,7 +141,7 @@ export class Stage {
       replay: cursor.replay?.spans ?? [],
       unfiled: backlog.unfiled,
       skips: commands.skips,
-      redeliveries: [...commands.redeliveries, ...commands.failedRedeliveries],
+      redeliveries: [...commands.redeliveries, ...commands.bulkRedeliveries],
     };
     const owed = Object.entries(lists).filter(([, list]) => list.length > 0).map(([name]) => name);
     const { sequence, position } = cursor;

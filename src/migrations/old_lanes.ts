@@ -2,7 +2,7 @@
 import { ulidOf, ulidTime } from "../platform/ids.ts";
 import type { Attempt, DeliveryRecord, Member } from "../webhooks/history/delivery.ts";
 import type { Webhook } from "../webhooks/webhook.ts";
-import type { StoredRecord } from "../webhooks/lanes/storage.ts";
+import type { StoredRecord } from "../webhooks/lanes/store/stored_record.ts";
 
 /** A request was a counter in the webhook, which its lane caught up with. */
 type Counters = Record<"resumes" | "moves" | "nudges" | "replays" | "redeliveries", number>;

@@ -7,14 +7,12 @@ import type { Store } from "../platform/store/store.ts";
 import { Transaction } from "../platform/store/transaction.ts";
 import { type DeliveryRecord, membersOf } from "../webhooks/history/delivery.ts";
 import { deliveredSeries, saveRecord } from "../webhooks/history/delivery_store.ts";
-import { bytesOf, objectHash } from "../webhooks/lanes/event_facts.ts";
-import {
-  type OpenDelivery,
-  type QueuedEvent,
-  UNTRIED,
-} from "../webhooks/lanes/state/open_delivery.ts";
+import { bytesOf, objectHash } from "../webhooks/lanes/reading/event_facts.ts";
+import { type OpenDelivery, UNTRIED } from "../webhooks/lanes/state/open_delivery.ts";
+import type { NumberedEvent } from "../webhooks/lanes/state/event.ts";
 import type { LaneRecord } from "../webhooks/lanes/state/lane_record.ts";
-import { fromStored, queuePrefix, toStored } from "../webhooks/lanes/storage.ts";
+import { queuePrefix } from "../webhooks/lanes/store/rows.ts";
+import { fromStored, toStored } from "../webhooks/lanes/store/stored_record.ts";
 import {
   AT_ONCE,
   type Command,
@@ -84,7 +82,7 @@ async function fileQueue(store: Store, ref: WebhookRef, lane: OldLane): Promise<
         expiresAt: entry ? expiresAt(entry) : 0,
         obstacle: null,
         replayed: isReplayed(lane, position),
-      } satisfies QueuedEvent,
+      } satisfies NumberedEvent,
     );
   }
   return writes;

@@ -32,7 +32,11 @@ export const FAILURES_OF_AN_OUTAGE = 5;
 /** This many deliveries given up with no success between pause a webhook. */
 export const MAX_GIVEN_UP = 10;
 
-/** A receiver that is unavailable says nothing of the event. Only a refusal can give one up. */
+/**
+ * - `unavailable`: no answer, 408 or a busy status. This says nothing about the event.
+ * - `refused`: any other failing status, such as 400 or 500. Only this can give an event up.
+ * - `gone`: 410, which disables the webhook.
+ */
 export type Verdict = "delivered" | "unavailable" | "refused" | "gone";
 
 export function judge(webhook: Pick<Webhook, "redirectIsSuccess">, answer: Answer): Verdict {
@@ -44,14 +48,6 @@ export function judge(webhook: Pick<Webhook, "redirectIsSuccess">, answer: Answe
     return "delivered";
   }
   return status === 410 ? "gone" : "refused";
-}
-
-/**
- * How many new events may be tried before the next probe is due. A receiver that refuses is up, and
- * may take the next event although it did not take the last.
- */
-export function spareProbesAfter(webhook: Webhook, answer: Answer): number {
-  return judge(webhook, answer) === "refused" ? FAILURES_OF_AN_OUTAGE : 1;
 }
 
 /** Whether a retry lies further off than any wait, as one does that a wrong clock has set. */

@@ -49,22 +49,23 @@ export interface Webhook extends Selection, WebhookSettings, Provenance {
   orgId: OrgId;
   endpoint: Sealed<Endpoint>;
   status: Status;
-  /** The log's head when it was disabled by a caller that wants none of the events until it is back. */
+  /** The log's head when Svix's API disabled it. There, a disabled endpoint misses later events. */
   disabledAfter?: number;
   createdAt: number;
   /** When its owner last changed a setting, the status or the secret. */
   updatedAt: number;
+  /** It rises with each change, command or erasure, which tells the lane to look again. */
   revision: number;
-  /** The owner's commands, each with its revision. They stay until the lane has seen that revision. */
+  /** The owner's commands to the lane, not HTTP requests. Each stays until the lane has applied it. */
   requests: (Command & { revision: number })[];
 }
 
-/** What follows from the way that a webhook, or a header of it, was made. */
+/** Svix's API and its importer show some things that Postern's own API hides. This says which. */
 export interface Provenance {
   /** Its id in the service that it was imported from. It never changes. */
   importedId: string | null;
   isSecretReadable: boolean;
-  /** Lower-case names of the custom headers that were not promised to stay hidden. */
+  /** The custom headers whose values can be read back, by their names in lower case. */
   openHeaders: string[];
 }
 
@@ -83,7 +84,7 @@ export interface WebhookSettings {
   order: Order;
   concurrency: number;
   timeoutSeconds: number;
-  /** Null for the order's default. */
+  /** The refusals after which a delivery is given up as `failed`. Null for the order's default. */
   skipAfter: number | null;
   redirectIsSuccess: boolean;
 }
@@ -158,7 +159,7 @@ export type WebhookRef = [orgId: OrgId, webhookId: WebhookId];
 
 export const refOf = ({ orgId, id }: Webhook): WebhookRef => [orgId, id];
 
-/** Whether the event came while it is disabled by a caller that wants none until it is back. */
+/** Whether the event came after Svix's API disabled the webhook. */
 export function missesEvent({ disabledAfter = Infinity }: Webhook, position: number): boolean {
   return position > disabledAfter;
 }
@@ -166,7 +167,7 @@ export function missesEvent({ disabledAfter = Infinity }: Webhook, position: num
 /** Lanes by when they next need a worker: for a retry, or because a lease runs out. */
 export const laneAgenda = new DueIndex<WebhookRef>("lane_due");
 
-/** Where a changed webhook stands in the agenda until its lane has seen the change. */
+/** The time under which a changed webhook is in the agenda, until its lane has seen the change. */
 export const AT_ONCE = 0;
 
 /**

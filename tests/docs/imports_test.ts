@@ -3,11 +3,11 @@ import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 
 const ROOT = join(import.meta.dirname!, "../..");
-const ARCHITECTURE = readFileSync(join(ROOT, "docs/architecture.md"), "utf8");
 
-/** The paths in the first column of a section's first table, from top to bottom. */
-function layersIn(heading: string) {
-  const table = ARCHITECTURE.split(`## ${heading}\n`)[1]!.match(/(^\|.*\n)+/m)![0];
+/** The paths in the first column of a page's layout table, from top to bottom. */
+function layersIn(doc: string) {
+  const table =
+    readFileSync(join(ROOT, doc), "utf8").split("## Layout\n")[1]!.match(/(^\|.*\n)+/m)![0];
   return [...table.matchAll(/^\| `([\w./]+)` +\|/gm)].map(([, path]) => path!);
 }
 
@@ -28,8 +28,8 @@ function upwardImports(folder: string, layers: string[]) {
 }
 
 Deno.test("imports point down the architecture's tables", () => {
-  const features = layersIn("Layout").filter((path) => path.startsWith("src/"));
-  const webhooks = layersIn("Webhooks").map((path) => `src/webhooks/${path}`);
+  const features = layersIn("docs/architecture.md").filter((path) => path.startsWith("src/"));
+  const webhooks = layersIn("src/webhooks/README.md").map((path) => `src/webhooks/${path}`);
   assert.deepEqual([features.at(-1), webhooks.at(-1)], ["src/platform/", "src/webhooks/history/"]);
   assert.deepEqual(upwardImports("src", features), []);
   assert.deepEqual(upwardImports("src/webhooks", webhooks), []);

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { simulate } from "../../scripts/simulation/run.ts";
 import { SECOND } from "../../src/platform/clock.ts";
 import { decide } from "../../src/webhooks/lanes/decision/decide.ts";
-import type { LaneState } from "../../src/webhooks/lanes/decision/protocol.ts";
+import type { LaneState } from "../../src/webhooks/lanes/state/lane_state.ts";
 import { answering, publishMany, stageWith, statusesOf } from "./scene.ts";
 
 const awake = ({ record, open, queue, dormant }: LaneState): LaneState => ({

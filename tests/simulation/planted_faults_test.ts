@@ -4,7 +4,11 @@ import { simulate } from "../../scripts/simulation/run.ts";
 import { decide } from "../../src/webhooks/lanes/decision/decide.ts";
 import type { Decision } from "../../src/webhooks/lanes/decision/protocol.ts";
 import type { Webhook } from "../../src/webhooks/webhook.ts";
-import { fromStored, type StoredRecord, toStored } from "../../src/webhooks/lanes/storage.ts";
+import {
+  fromStored,
+  type StoredRecord,
+  toStored,
+} from "../../src/webhooks/lanes/store/stored_record.ts";
 
 type Decide = typeof decide;
 type Change<T, Rest extends unknown[] = []> = (
@@ -25,7 +29,7 @@ const mishearing =
   (state, webhook, input, world) => {
     const inFlight = new Map(input.inFlight);
     for (const [send, outcome] of input.inFlight) {
-      if (outcome?.kind !== "answered" || outcome.answer.failure) continue;
+      if (outcome?.kind !== "attempted" || outcome.answer.failure) continue;
       inFlight.set(send, { ...outcome, answer: { ...outcome.answer, ...change(outcome.answer) } });
     }
     return decide(state, webhook, { ...input, inFlight }, world);

@@ -2,8 +2,9 @@ import assert from "node:assert/strict";
 import { DAY } from "../../src/platform/clock.ts";
 import { attemptOf } from "../../src/webhooks/history/delivery.ts";
 import { decide } from "../../src/webhooks/lanes/decision/decide.ts";
-import type { Input, LaneState, World } from "../../src/webhooks/lanes/decision/protocol.ts";
-import { fromStored } from "../../src/webhooks/lanes/storage.ts";
+import type { Input, World } from "../../src/webhooks/lanes/decision/protocol.ts";
+import type { LaneState } from "../../src/webhooks/lanes/state/lane_state.ts";
+import { fromStored } from "../../src/webhooks/lanes/store/stored_record.ts";
 import { DEFAULT_SETTINGS, type Webhook } from "../../src/webhooks/webhook.ts";
 
 const now = Date.UTC(2030, 0);
@@ -25,7 +26,7 @@ const step = (state: LaneState, input: Partial<Input>) =>
     toRedeliver: null,
     failed: null,
     announced: null,
-    allowance: { requests: 10, bytes: 1000 },
+    quota: { requests: 10, bytes: 1000 },
     planHasWebhooks: true,
     stopping: false,
     ...input,
@@ -38,7 +39,7 @@ for (const status of [200, 429, 500, 503]) {
     const narrowed = { record: fromStored({ window: 4 }), open: new Map(), queue: [] };
     const { state, sends: [send] } = step(narrowed, { unread });
     const answer = { status, body: new Uint8Array() };
-    const outcome = { kind: "answered", answer, attempt: attemptOf(answer, now, 1) } as const;
+    const outcome = { kind: "attempted", answer, attempt: attemptOf(answer, now, 1) } as const;
     const inFlight = new Map([[send!, outcome]]);
 
     const first = step(state, { inFlight });

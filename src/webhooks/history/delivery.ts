@@ -12,14 +12,14 @@ const LOCATION_LENGTH_KEPT = 500;
 export const MAX_ATTEMPTS_KEPT = 20;
 
 export const DELIVERY_STATUSES = [
-  "pending",
-  "retrying",
+  "pending", // It is on its first attempt, or waits for it.
+  "retrying", // An attempt has failed, and another will follow.
   "delivered",
-  "failed",
-  "skipped",
-  "withheld",
-  "expired",
-  "damaged",
+  "failed", // It was refused too often, and has been given up.
+  "skipped", // The owner skipped it, or cancelled its replay.
+  "withheld", // The webhook no longer selects the event, or the event's data was erased.
+  "expired", // The event reached the end of its 30 days first.
+  "damaged", // The event cannot be read from the store.
 ] as const;
 export type DeliveryStatus = typeof DELIVERY_STATUSES[number];
 

@@ -5,7 +5,7 @@ import { once } from "../../access/idempotency/steps.ts";
 import { findEvent } from "../../events/feed.ts";
 import { ApiError } from "../../platform/errors.ts";
 import type { DeliveryId, EventId, WebhookId } from "../../platform/ids.ts";
-import { everyFailedIn } from "../lanes/state/lane_record.ts";
+import { bulkRedeliveryOf } from "../lanes/state/lane_record.ts";
 import { countFailed } from "../managing/counting.ts";
 import {
   type DeliveryRecord,
@@ -17,9 +17,9 @@ import {
 import { withPendingSkip } from "../tracing/delivery_list.ts";
 import { outcomeAt } from "../tracing/event_deliveries.ts";
 import { readOpen } from "../history/delivery_store.ts";
-import { Batch } from "../lanes/decision/batch.ts";
-import { LogReader } from "../lanes/log_reader.ts";
-import type { EventFacts } from "../lanes/state/open_delivery.ts";
+import { Batch } from "../lanes/decision/plan/batch.ts";
+import { LogReader } from "../lanes/reading/log_reader.ts";
+import type { EventFacts } from "../lanes/state/event.ts";
 import type { WebhookParts } from "../managing/parts.ts";
 import { revise } from "../managing/registry.ts";
 import type { PeriodInput, RedeliveryView } from "./schemas.ts";
@@ -31,7 +31,7 @@ import { viewDelivery } from "../tracing/delivery_view.ts";
 import { missesEvent, type Period, type Webhook } from "../webhook.ts";
 import { awaitsRedelivery, redeliveryAfter, shownDelivery } from "../tracing/deliveries.ts";
 import { assertRoom } from "./waiting_commands.ts";
-import { replaysIn } from "../lanes/state/cursor.ts";
+import { replaySpans } from "../lanes/state/cursor.ts";
 
 /** How an owner steps in for deliveries: test, redeliver and skip. All but a test are commands to the lane. */
 export class Interventions {
@@ -94,7 +94,7 @@ export class Interventions {
     }
     const span = { after: event.position - 1, through: event.position };
     await registry.change(actor, webhook.id, (current, transaction) => {
-      assertRoom(replaysIn(current.lane.cursor.replay?.spans ?? []), "replays");
+      assertRoom(replaySpans(current.lane.cursor), "replays");
       revise(transaction, current, {}, { kind: "replay", span });
     });
   }
@@ -105,14 +105,14 @@ export class Interventions {
     const { registry } = this.parts;
     const counted = await registry.find(actor, id);
     const redelivering = await countFailed(this.parts, counted.webhook, [
-      everyFailedIn(period, counted.lane),
+      bulkRedeliveryOf(period, counted.lane),
     ]);
     const isEmpty = redelivering.deliveries === 0;
     const asked = await registry.change(actor, counted.webhook.id, (current, transaction) => {
-      const waiting = current.lane.commands.failedRedeliveries;
+      const waiting = current.lane.commands.bulkRedeliveries;
       // One that has begun will not come back to the deliveries that have since failed again.
       const isAsked = waiting.some((each) =>
-        isDeepStrictEqual(each, everyFailedIn(period, current.lane))
+        isDeepStrictEqual(each, bulkRedeliveryOf(period, current.lane))
       );
       if (isAsked || isEmpty) return current;
       return once(actor, transaction, { name: "redelivery of failures" }, () => {

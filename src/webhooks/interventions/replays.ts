@@ -12,11 +12,11 @@ import type { ReplayCount, ReplayInput, ReplayView } from "./schemas.ts";
 import { viewWithWaiting } from "../managing/views.ts";
 import type { Span } from "../webhook.ts";
 import { assertRoom } from "./waiting_commands.ts";
-import { partsToReplay, replaysIn } from "../lanes/state/cursor.ts";
+import { partsToReplay, replaySpans } from "../lanes/state/cursor.ts";
 
 /**
  * A replay has a webhook go over part of the log again. It is a command in the webhook's record,
- * which `obey` hands to the lane's cursor (`lanes/state/cursor.ts`).
+ * which `applyCommands` hands to the lane's cursor (`lanes/state/cursor.ts`).
  */
 export class Replays {
   constructor(private readonly parts: WebhookParts) {}
@@ -30,7 +30,7 @@ export class Replays {
       (current, transaction) =>
         once(actor, transaction, { name: "replay" }, () => {
           if (events === 0) return current;
-          assertRoom(replaysIn(current.lane.cursor.replay?.spans ?? []), "replays");
+          assertRoom(replaySpans(current.lane.cursor), "replays");
           audit(this.parts, transaction, actor, {
             action: "webhook.replayed",
             ...aboutWebhook(current.webhook),

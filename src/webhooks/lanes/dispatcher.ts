@@ -3,12 +3,12 @@ import type { OrgId, WebhookId } from "../../platform/ids.ts";
 import { Transaction, type Version } from "../../platform/store/transaction.ts";
 import { POLL_INTERVAL, untilIdle, Worker } from "../../platform/worker.ts";
 import { laneAgenda, lanesPrefix, webhookKey, type WebhookRef } from "../webhook.ts";
-import { LaneAllowance, Pools } from "./allowances.ts";
+import { LaneQuota, Pools } from "./sharing/quotas.ts";
 import { Lane } from "./lane.ts";
 import type { LaneParts } from "./step.ts";
-import { OperatorEvents } from "./operator_events.ts";
-import { LONGEST_LEASE } from "./decision/next_wake.ts";
-import { fromStored, type StoredRecord } from "./storage.ts";
+import { OperatorEvents } from "./notices/operator_events.ts";
+import { LONGEST_LEASE } from "./decision/lease.ts";
+import { fromStored, type StoredRecord } from "./store/stored_record.ts";
 
 const TOPIC = "webhook";
 /** Looking for news costs two reads for each busy organisation, so it is rarer while hints work. */
@@ -17,22 +17,23 @@ const ORGS_AT_ONCE = 50;
 const LANES_AT_ONCE = 200;
 
 /**
- * Wakes lanes: at once for what happens on this node or is heard from another, and by sweeping the
- * store for the rest.
+ * Keeps a `Lane` for each webhook of this node, and wakes it when there may be work. It does so at
+ * once for what happens here or is heard from another node. Such hints can be lost, so it also
+ * sweeps the store for lanes that are due, and for logs that are marked as having "news".
  */
 export class Dispatcher {
   readonly #sweeper: Worker;
-  /** Finds the lanes of organisations in `#unknown`, without waiting for a whole sweep. */
+  /** Loads the lanes of the organisations in `#unknown`, without waiting for a whole sweep. */
   readonly #finder: Worker;
   readonly #operatorEvents: OperatorEvents;
   readonly #lanes = new Map<OrgId, Map<WebhookId, Lane>>();
-  /** Organisations all of whose webhooks had a lane here when they were last swept. */
+  /** The organisations whose lanes have all been loaded. */
   readonly #known = new Set<OrgId>();
-  /** The others that have had new events since. */
+  /** The organisations that have new events, and whose lanes have yet to be loaded. */
   readonly #unknown = new Set<OrgId>();
   readonly #pools: Pools;
   #swept = false;
-  /** In elapsed time. */
+  /** By `clock.elapsed`. */
   #newsDueAt = 0;
   #stopped = false;
 
@@ -88,7 +89,8 @@ export class Dispatcher {
   }
 
   #wakeForNews(orgId: OrgId, position: number | null): void {
-    // The lookup goes by stored records, so it would pass over a new lane in its first step.
+    // This is needed even if `#finder` runs too. That goes by stored records, and so would miss a
+    // new lane that has yet to commit its first step.
     for (const lane of this.#lanesOf(orgId).values()) lane.wakeForEvents(position);
     if (!this.#known.has(orgId)) {
       this.#unknown.add(orgId);
@@ -112,12 +114,13 @@ export class Dispatcher {
     return this.#sweeper.wake();
   }
 
+  /** Wakes the lanes that are due or have unread events, and returns the time to sweep again. */
   async #sweep(): Promise<number | null> {
     const { store, clock, peers } = this.parts;
     // A server that is alone need not wait for the leases of its previous run to end.
     const horizon = clock.now() + (this.#swept || store.traits.shared ? 0 : LONGEST_LEASE);
     const due = await Array.fromAsync(laneAgenda.dueBy(store, horizon));
-    // Each lane that starts slows the next read, and thousands at once would stall the server.
+    // Lanes are started in groups, because thousands at once would stall the server.
     while (due.length > 0 && !this.#stopped) {
       await Promise.all(
         due.splice(0, LANES_AT_ONCE).map(async ({ key, subject }) => {
@@ -175,7 +178,7 @@ export class Dispatcher {
     return this.parts.store.commit(new Transaction().check(mark).delete(mark.key)).catch(() => {});
   }
 
-  /** Null for a webhook that is another node's share. */
+  /** Finds or makes a webhook's lane. Null if the webhook is another node's share. */
   #lane(ref: WebhookRef): Lane | null {
     const [orgId, id] = ref;
     const lanes = this.#lanesOf(orgId);
@@ -183,7 +186,7 @@ export class Dispatcher {
     const lane: Lane = lanes.get(id) ??
       new Lane(
         this.parts,
-        new LaneAllowance(this.#pools),
+        new LaneQuota(this.#pools),
         ref,
         {
           ended: () => lanes.get(id) === lane && lanes.delete(id),

@@ -1,16 +1,19 @@
 import { judge } from "../retry_policy.ts";
 import type { Webhook } from "../webhook.ts";
-import type { LaneAllowance } from "./allowances.ts";
+import type { LaneQuota } from "./sharing/quotas.ts";
 import type { Outcome, Send } from "./decision/protocol.ts";
 
 /** A lane's requests, from their start until their outcome is on disk. */
 export class InFlight {
-  /** An outcome stays here until its commit succeeds, so a failing store causes no second send. */
+  /**
+   * Each request's outcome, or null until it has one. An outcome stays here until its commit
+   * succeeds, so a failing store causes no second send.
+   */
   readonly outcomes = new Map<Send, Outcome | null>();
   /** The requests that have yet to end. */
   readonly underWay = new Set<Promise<void>>();
 
-  constructor(readonly allowance: LaneAllowance, private readonly onOutcome: () => void) {}
+  constructor(readonly quota: LaneQuota, private readonly onOutcome: () => void) {}
 
   get size(): number {
     return this.outcomes.size;
@@ -21,9 +24,9 @@ export class InFlight {
     const ended = request.then((outcome) => {
       this.underWay.delete(ended);
       this.outcomes.set(send, outcome);
-      this.allowance.release(send);
-      if (outcome.kind === "answered") {
-        this.allowance.noteOutcome(judge(webhook, outcome.answer) !== "unavailable", this.size);
+      this.quota.release(send);
+      if (outcome.kind === "attempted") {
+        this.quota.noteOutcome(judge(webhook, outcome.answer) !== "unavailable", this.size);
       }
       this.onOutcome();
     });
@@ -34,7 +37,7 @@ export class InFlight {
     for (const send of recorded) this.outcomes.delete(send);
   }
 
-  /** For outcomes that can no longer be recorded. */
+  /** Forgets the outcomes that this node can no longer record. */
   dropOutcomes(): void {
     for (const [send, outcome] of this.outcomes) if (outcome) this.outcomes.delete(send);
   }

@@ -7,14 +7,14 @@ import { hasAnswer } from "../history/stored_answers.ts";
 import { messageOf } from "../sending/message.ts";
 import { judge } from "../retry_policy.ts";
 import { sendMessage } from "../sending/send.ts";
-import type { LogReader } from "./log_reader.ts";
-import type { SelectionContext } from "./event_facts.ts";
+import type { LogReader } from "./reading/log_reader.ts";
+import type { SelectionContext } from "./reading/event_facts.ts";
 import type { Outcome, Send } from "./decision/protocol.ts";
-import type { Rows } from "./storage.ts";
+import type { Rows } from "./store/rows.ts";
 
 interface Context {
   org: Org;
-  /** As committed with the decision to send. */
+  /** The webhook and the lane's record, as committed with the decision to send. */
   rows: Rows;
   selection: SelectionContext;
   reader: LogReader;
@@ -39,22 +39,24 @@ async function attempt(
   const { leases, store, log, clock, meters } = platform;
   const { webhook } = selection;
   const items = await reader.itemsToSend(selection, members);
-  if (items === null) return { kind: "unsent" };
-  // The process may have stood still since the commit.
+  if (items === null) return { kind: "aborted" };
+  // The process may have been suspended since the commit, and another node may soon take over.
   if (!leases.coversSend(rows.record.value.wake.lease, webhook.timeoutSeconds * SECOND)) {
-    return { kind: "unsent" };
+    return { kind: "aborted" };
   }
+  // A request that meets a closed keep-alive connection is sent again, unless the webhook has changed.
   const mayResend = async (): Promise<boolean> =>
     (await store.get(rows.webhook.key)).versionstamp === rows.webhook.versionstamp;
   const message = messageOf(webhook, delivery.id, items);
   const { answer, attempt } = await sendMessage(platform, { org, webhook, mayResend }, message);
   const { status, failure } = answer;
-  if (failure === "interrupted") return { kind: "unsent" };
+  if (failure === "interrupted") return { kind: "aborted" };
   if (failure === "own_trouble") throw new Error("The process has run out of sockets or memory");
 
   const isDelivered = judge(webhook, answer) === "delivered";
   meters.attempted("event", isDelivered, attempt.durationMs);
   if (!isDelivered) {
+    // A failed batch may be split, and an erasure must still find the answers that quote its events.
     if (members.length > 1 && hasAnswer(attempt)) {
       const positions = members.map(([position]) => position);
       attempt.span = [Math.min(...positions), Math.max(...positions)];
@@ -64,5 +66,5 @@ async function attempt(
   } else if (!isRepeat) {
     meters.arrived("event", clock.now() - storedAt(items[0]!.event));
   }
-  return { kind: "answered", answer, attempt };
+  return { kind: "attempted", answer, attempt };
 }

@@ -8,9 +8,9 @@ import type { Webhook } from "../webhook.ts";
 import { decide } from "./decision/decide.ts";
 import type { Decision } from "./decision/protocol.ts";
 import type { InFlight } from "./in_flight.ts";
-import { readInputs } from "./inputs.ts";
-import type { LaneCache } from "./lane_cache.ts";
-import type { LogReader } from "./log_reader.ts";
+import { readInputs } from "./reading/inputs.ts";
+import type { LaneStore } from "./store/lane_store.ts";
+import type { LogReader } from "./reading/log_reader.ts";
 import { perform } from "./perform.ts";
 import type { Halt } from "./state/halts.ts";
 
@@ -23,21 +23,23 @@ export interface LaneParts extends Platform {
 
 /** What a lane keeps in memory from one step to the next. */
 export interface SteppingLane {
-  readonly cache: LaneCache;
+  readonly stored: LaneStore;
   readonly reader: LogReader;
   readonly inFlight: InFlight;
-  /** Whether it is to end what it has begun, and start nothing new. */
+  /** The process is stopping or handing the lane over, so no new request may start. */
   readonly isLeaving: boolean;
 }
 
-/** Null when it finds that the webhook or the lane has changed, or the organisation is gone. */
+/** Null if the webhook or the lane has changed in the store, or the organisation is gone. */
 export async function takeStep(parts: LaneParts, lane: SteppingLane): Promise<Decision | null> {
   const { store, clock, clockWatch, orgs, catalog, leases, random, newId } = parts;
-  const { cache, reader, inFlight } = lane;
-  const { rows: { webhook: { value: webhook } }, state } = cache.known!;
+  const { stored, reader, inFlight } = lane;
+  const webhook = stored.rows!.webhook.value;
+  const state = stored.state!;
 
+  // 1. Gather the inputs.
   const { unannounced } = state.record.halts;
-  const announced = unannounced && await announce(parts, webhook, unannounced);
+  const announced = unannounced && await announceHalt(parts, webhook, unannounced);
   const [org, types] = await Promise.all([orgs.find(webhook.orgId), catalog.of(webhook.orgId)]);
   if (org === null) return null;
   const steadyNow = clockWatch.steady.now();
@@ -46,20 +48,22 @@ export async function takeStep(parts: LaneParts, lane: SteppingLane): Promise<De
     ...await readInputs(store, reader, selection, state, inFlight.outcomes),
     inFlight: inFlight.outcomes,
     announced,
-    allowance: inFlight.allowance.offer(),
+    quota: inFlight.quota.offer(),
     planHasWebhooks: org.plan.webhooks,
     stopping: lane.isLeaving,
   };
 
+  // 2. Decide.
   const { holder, alone } = leases;
   const world = { now: clock.now(), steadyNow, random, newId, holder, alone };
   const decision = decide(state, atOrgRate(webhook, org), input, world);
 
-  const commit = (): Promise<boolean> => cache.commit(decision);
-  if (!await inFlight.allowance.takeIf(decision.sends, commit)) return null;
-
+  // 3. Commit.
+  if (!await inFlight.quota.takeIf(decision.sends, () => stored.commit(decision))) return null;
   inFlight.remove(decision.settled);
-  const context = { org, rows: cache.known!.rows, selection, reader };
+
+  // 4. Start the requests. Each one's outcome wakes the lane for another step.
+  const context = { org, rows: stored.rows!, selection, reader };
   for (const send of decision.sends) inFlight.add(send, webhook, perform(parts, context, send));
   return decision;
 }
@@ -71,7 +75,8 @@ function atOrgRate(webhook: Webhook, { maxPerSecond }: Org): Webhook {
     : { ...webhook, maxPerSecond };
 }
 
-async function announce(
+/** Publishes `webhook.endpoint_disabled`. The key makes it harmless to do so twice. */
+async function announceHalt(
   { publisher }: LaneParts,
   { orgId, id }: Webhook,
   { status, reason, key }: Halt,

@@ -6,12 +6,12 @@ import type { WebhookId } from "../../platform/ids.ts";
 import { type Delivery, isToBeReopened, membersOf } from "../history/delivery.ts";
 import { readFailed } from "../history/delivery_store.ts";
 import { isCancelled } from "../lanes/state/cursor.ts";
-import { readQueue } from "../lanes/storage.ts";
+import { readQueue } from "../lanes/store/rows.ts";
 import type { WebhookParts } from "./parts.ts";
 import type { WebhookWithLane } from "./registry.ts";
 import { matchedTypes, selects } from "../selection.ts";
 import { refOf, type Span, type Webhook } from "../webhook.ts";
-import { type FailedRange, outstandingOf } from "../lanes/state/lane_record.ts";
+import { type BulkRedelivery, outstandingOf } from "../lanes/state/lane_record.ts";
 
 type Parts = Pick<WebhookParts, "store" | "clock" | "eventLog" | "catalog">;
 
@@ -100,7 +100,7 @@ export async function countWaiting(
   const failed = await countFailed(
     parts,
     webhook,
-    lane.commands.failedRedeliveries,
+    lane.commands.bulkRedeliveries,
     MAX_COUNTED + 1,
   );
   let total = Math.max(0, outstandingOf(lane).count - unwanted) + lane.backlog.reopened +
@@ -138,7 +138,7 @@ async function countUnwanted(parts: Parts, { webhook, lane }: WebhookWithLane): 
 export async function countFailed(
   parts: Parts,
   webhook: Webhook,
-  ranges: readonly FailedRange[],
+  ranges: readonly BulkRedelivery[],
   most = Infinity,
 ): Promise<{ deliveries: number; events: number }> {
   const { store, clock, catalog } = parts;

@@ -6,11 +6,11 @@ import type { OrgId } from "../../platform/ids.ts";
 import { Signal } from "../../platform/signal.ts";
 import type { ReadingTransaction, Store } from "../../platform/store/store.ts";
 import type { Transaction, Version } from "../../platform/store/transaction.ts";
-import { obey } from "../lanes/state/obey.ts";
+import { applyCommands } from "../lanes/state/apply_commands.ts";
 import type { LaneRecord } from "../lanes/state/lane_record.ts";
 import { idNamed } from "./names.ts";
 import { reaches } from "./reach.ts";
-import { readRows } from "../lanes/storage.ts";
+import { readRows } from "../lanes/store/rows.ts";
 import {
   AT_ONCE,
   type Command,
@@ -32,7 +32,7 @@ export interface WebhookWithLane {
 }
 
 export function found(webhook: Webhook, lane: LaneRecord): WebhookWithLane {
-  return { webhook, lane: obey(webhook, lane), seen: lane.commands.revision };
+  return { webhook, lane: applyCommands(webhook, lane), seen: lane.commands.revision };
 }
 
 /** Writes the next revision, with a wake-up for the lane that survives a crash. */
@@ -50,7 +50,7 @@ export function revise(
   const next = { ...webhook, ...change, revision, requests };
   transaction.set(webhookKey(...refOf(next)), next);
   laneAgenda.add(transaction, AT_ONCE, refOf(next));
-  return { webhook: next, lane: obey(next, lane), seen };
+  return { webhook: next, lane: applyCommands(next, lane), seen };
 }
 
 /** Every caller's way to stored webhooks, which checks the scope, the plan and the caller's reach. */

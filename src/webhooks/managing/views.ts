@@ -2,9 +2,10 @@ import { expiresAt, type Place, storedAt } from "../../events/event.ts";
 import type { EventLog } from "../../events/log/event_log.ts";
 import { isoTime, isoTimeOrNull } from "../../platform/clock.ts";
 import { countSelected, countWaiting } from "./counting.ts";
-import { countExpiredUnread, lengthOf, replaysIn, type UnreadSpan } from "../lanes/state/cursor.ts";
+import { countExpiredUnread, spansBehind, type UnreadSpan } from "../lanes/state/cursor.ts";
+import { lengthOf } from "../lanes/state/spans.ts";
 import { oldestHeld, outstandingOf, statusOf } from "../lanes/state/lane_record.ts";
-import { isOutage } from "../lanes/state/backoff.ts";
+import { isOutage } from "../lanes/state/circuit_breaker.ts";
 import type { WebhookParts } from "./parts.ts";
 import type { WebhookWithLane } from "./registry.ts";
 import type { WebhookOutline, WebhookView } from "./schemas.ts";
@@ -73,7 +74,7 @@ async function unreadOf(
   const [head, gone] = await Promise.all([eventLog.head(orgId), eventLog.goneThrough(orgId)]);
   // A stopped lane does not read the log, so what has expired meanwhile is counted here.
   const lost = countExpiredUnread(lane.cursor, gone.position);
-  const spans = (lane.cursor.replay?.spans ?? []).filter(({ through }) => through > gone.position)
+  const spans = spansBehind(lane.cursor).filter(({ through }) => through > gone.position)
     .map((span) => ({ ...span, after: Math.max(span.after, gone.position) }));
   return { spans, reached: Math.max(lane.cursor.position, gone.position), head, lost, gone };
 }
@@ -84,7 +85,7 @@ async function outlineOf(
   { spans, reached, head, lost, gone }: Unread,
 ): Promise<WebhookOutline> {
   const { id, orgId, access } = webhook;
-  const toReplay = lengthOf(replaysIn(spans));
+  const toReplay = lengthOf(spans.filter(({ owed }) => !owed));
   const { count: numbered, replayed } = outstandingOf(lane);
   const first = Math.min(oldestHeld(lane), (spans[0]?.after ?? reached) + 1);
   const oldest = first <= head.position ? await eventLog.entry(orgId, first) : null;

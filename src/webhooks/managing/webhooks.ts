@@ -19,7 +19,7 @@ import {
   settingsAfter,
 } from "./change.ts";
 import { deliveryExpiry, EVERY_DELIVERY } from "../history/delivery_store.ts";
-import { fromStored, toStored } from "../lanes/storage.ts";
+import { fromStored, toStored } from "../lanes/store/stored_record.ts";
 import { keepPastSettings } from "../history/past_settings.ts";
 import { assertNamesFree } from "./names.ts";
 import {

@@ -7,7 +7,7 @@ import type { DeliveryRecord } from "../history/delivery.ts";
 import { findDelivery, pageOfDeliveries } from "./delivery_list.ts";
 import { type DeliveryTrace, traceDelivery } from "./delivery_trace.ts";
 import { deliveriesOfEvent } from "./event_deliveries.ts";
-import { everyFailedIn, isRedeliveringFailed } from "../lanes/state/lane_record.ts";
+import { bulkRedeliveryOf, isRedeliveringFailed } from "../lanes/state/lane_record.ts";
 import type { WebhookParts } from "../managing/parts.ts";
 import { shownAttempt, shownEvent, showsDelivery } from "./visibility.ts";
 import type { WebhookWithLane } from "../managing/registry.ts";
@@ -65,7 +65,7 @@ export class Deliveries {
   /** The events that were given up, and that `redeliverFailed` would send. */
   async countGivenUp(actor: Actor, id: WebhookId): Promise<Count> {
     const { webhook, lane } = await this.parts.registry.find(actor, id);
-    const all = everyFailedIn({ since: null, until: null }, lane);
+    const all = bulkRedeliveryOf({ since: null, until: null }, lane);
     const { events } = await countFailed(this.parts, webhook, [all], MAX_GIVEN_UP_COUNTED);
     return { count: events, isExact: events < MAX_GIVEN_UP_COUNTED };
   }

@@ -4,7 +4,7 @@ import type { DeliveryId } from "../../platform/ids.ts";
 import { type DeliveryRecord, isOpen, plainDelivery } from "../history/delivery.ts";
 import { listDeliveries, readDelivery } from "../history/delivery_store.ts";
 import { asKept } from "../history/outliving.ts";
-import { readUnfiled } from "../lanes/storage.ts";
+import { readUnfiled } from "../lanes/store/rows.ts";
 import type { WebhookParts } from "../managing/parts.ts";
 import type { WebhookWithLane } from "../managing/registry.ts";
 import type { DeliveriesQuery } from "./schemas.ts";

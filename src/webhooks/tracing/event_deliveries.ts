@@ -7,7 +7,7 @@ import type { DeliveryRecord } from "../history/delivery.ts";
 import { unfiledOf, withPendingSkip } from "./delivery_list.ts";
 import { findByPosition } from "../history/runs.ts";
 import { outstandingOf } from "../lanes/state/lane_record.ts";
-import { readQueue } from "../lanes/storage.ts";
+import { readQueue } from "../lanes/store/rows.ts";
 import type { WebhookParts } from "../managing/parts.ts";
 import type { WebhookWithLane } from "../managing/registry.ts";
 import type { EventDeliveryView } from "./schemas.ts";

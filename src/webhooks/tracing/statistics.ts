@@ -1,7 +1,7 @@
 // What became of the events that were stored for a webhook in a period.
 import { RETENTION } from "../../events/event.ts";
 import type { OrgId } from "../../platform/ids.ts";
-import { readQueue } from "../lanes/storage.ts";
+import { readQueue } from "../lanes/store/rows.ts";
 import type { WebhookParts } from "../managing/parts.ts";
 import type { WebhookWithLane } from "../managing/registry.ts";
 import { type Period, refOf, type Span } from "../webhook.ts";

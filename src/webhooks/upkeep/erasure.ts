@@ -13,7 +13,7 @@ import type { DeliveryRecord } from "../history/delivery.ts";
 import { readBlock, runBlockOf } from "../history/runs.ts";
 import { deliveryKey } from "../history/delivery_store.ts";
 import { withoutAnswer, withoutAnswersTo } from "../history/stored_answers.ts";
-import { readRows } from "../lanes/storage.ts";
+import { readRows } from "../lanes/store/rows.ts";
 import type { WebhookParts } from "../managing/parts.ts";
 import { found, revise } from "../managing/registry.ts";
 import { refOf, type WebhookRef } from "../webhook.ts";

@@ -5,10 +5,12 @@ import type { Platform } from "../../platform/platform.ts";
 import { Transaction } from "../../platform/store/transaction.ts";
 import type { DeliveryRecord } from "../history/delivery.ts";
 import { deliveriesPrefix, saveRecord } from "../history/delivery_store.ts";
-import { LONGEST_LEASE } from "../lanes/decision/next_wake.ts";
-import type { OpenDelivery, QueuedEvent } from "../lanes/state/open_delivery.ts";
+import { LONGEST_LEASE } from "../lanes/decision/lease.ts";
+import type { OpenDelivery } from "../lanes/state/open_delivery.ts";
+import type { NumberedEvent } from "../lanes/state/event.ts";
 import type { LaneRecord } from "../lanes/state/lane_record.ts";
-import { queuePrefix, readRows, toStored } from "../lanes/storage.ts";
+import { queuePrefix, readRows } from "../lanes/store/rows.ts";
+import { toStored } from "../lanes/store/stored_record.ts";
 import { found, type Registry, revise } from "../managing/registry.ts";
 import { MAX_OVERLAP_HOURS } from "../sending/signing.ts";
 import { openEndpoint, refOf, type Webhook, type WebhookRef } from "../webhook.ts";
@@ -54,7 +56,7 @@ async function pullBackRows(
     await store.commit(transaction);
   }
   const expiresAt = clock.now() + RETENTION;
-  for await (const { value, ...row } of store.scan<QueuedEvent>(queuePrefix(ref))) {
+  for await (const { value, ...row } of store.scan<NumberedEvent>(queuePrefix(ref))) {
     if (value.expiresAt <= expiresAt) continue;
     await store.commit(new Transaction().check(row).set(row.key, { ...value, expiresAt }));
   }

@@ -20,7 +20,7 @@ import {
 } from "../history/delivery_store.ts";
 import { runsPrefix, startRun } from "../history/runs.ts";
 import { expiriesAfter, outliving } from "../history/outliving.ts";
-import { queuePrefix } from "../lanes/storage.ts";
+import { queuePrefix } from "../lanes/store/rows.ts";
 import { pastSettingsPrefix, purgePastSettings } from "../history/past_settings.ts";
 import type { WebhookRef } from "../webhook.ts";
 

@@ -1,58 +1,58 @@
 import type { Webhook } from "../../webhook.ts";
+import { applyCommands } from "../state/apply_commands.ts";
 import { hasGivenUpTooMany, modeOf } from "../state/backoff.ts";
 import { endReplayIfDone } from "../state/cursor.ts";
 import { outstandingOf, statusOf } from "../state/lane_record.ts";
-import { setAside } from "./dormant.ts";
+import type { LaneState } from "../state/lane_state.ts";
 import { type Draft, startDraft } from "./draft.ts";
 import { planNextWake } from "./next_wake.ts";
-import { Picker } from "./ordering.ts";
 import { recordOutcomes } from "./outcomes.ts";
-import { Outbox } from "./outbox.ts";
-import { planProbe } from "./probes.ts";
-import type { Decision, Input, LaneState, Unread, World } from "./protocol.ts";
-import { planRedelivery } from "./redelivery.ts";
-import { planReopened } from "./reopening.ts";
-import { reviewBacklog } from "./review.ts";
-import { obey } from "../state/obey.ts";
+import { planProbe } from "./plan/probes.ts";
+import { Scheduler } from "./plan/scheduler.ts";
+import { SendPlan } from "./plan/send_plan.ts";
+import type { Decision, Input, Unread, World } from "./protocol.ts";
+import { recheckBacklog } from "./recheck.ts";
+import { planBulkRedelivery } from "./redelivery/bulk.ts";
+import { planSingleRedelivery } from "./redelivery/single.ts";
 
 /**
  * One step of a lane: what to write down, what to send once that is on disk, and when to look again.
  * It does no I/O and changes none of its arguments, so a step whose commit fails is simply forgotten.
  */
 export function decide(state: LaneState, webhook: Webhook, input: Input, world: World): Decision {
-  // Take over what the owner has asked for since the last step, such as a resume or a replay.
-  const before = obey(webhook, state.record);
+  // 1. Apply what the owner has asked for since the last step, such as a resume or a replay.
+  const before = applyCommands(webhook, state.record);
   const draft = startDraft({ ...state, record: before }, webhook, input, world);
 
-  // Record the outcomes that have come, and take out what was skipped or can no longer go.
+  // 2. Record the outcomes that have come, and take out what was skipped or can no longer go.
   const settled = recordOutcomes(draft, input.inFlight);
-  reviewBacklog(draft, input.facts);
+  recheckBacklog(draft, input.facts);
 
-  // Choose the requests: first the owner's redeliveries, then the backlog and new events.
-  const outbox = new Outbox(draft, input.allowance);
+  // 3. Choose the requests: first the owner's redeliveries, then the backlog and new events.
+  const plan = new SendPlan(draft, input.quota);
   if (input.planHasWebhooks && !input.stopping) {
-    planRedelivery(draft, outbox, input);
-    planReopened(draft, outbox, input.failed);
-    if (input.unread) planEvents(draft, outbox, input.unread);
+    planSingleRedelivery(draft, plan, input);
+    planBulkRedelivery(draft, plan, input.failed);
+    if (input.unread) planEvents(draft, plan, input.unread);
   }
 
-  // Say where the lane stands, and when it must run again.
-  const { backoff, halts, pacing, commands, backlog: { open, queue, dormant, writes } } = draft;
+  // 4. Say where the lane stands, and when it must run again.
+  const { backoff, halts, pacing, commands } = draft;
   const backlog = draft.backlog.summary();
   const cursor = endReplayIfDone(draft.cursor, outstandingOf({ backlog }).replayed);
-  const { wake, wakeAt } = planNextWake(draft, outbox, input, before.wake);
+  const { wake, wakeAt } = planNextWake(draft, plan, input, before.wake);
   const record = { cursor, backoff, halts, pacing, commands, backlog, wake };
-  const next = setAside({ record, open, queue, dormant }, webhook, draft.inFlight, world.now);
-  return { state: next, writes, sends: outbox.sends, settled, wakeAt };
+  const next = draft.backlog.toState(record, draft.inFlight);
+  return { state: next, writes: draft.backlog.writes, sends: plan.sends, settled, wakeAt };
 }
 
-function planEvents(draft: Draft, outbox: Outbox, unread: Unread): void {
-  const { webhook, backoff, backlog, world } = draft;
+function planEvents(draft: Draft, plan: SendPlan, unread: Unread): void {
+  const { webhook, backoff, world } = draft;
   if (statusOf(webhook, draft) !== "active" || hasGivenUpTooMany(backoff)) return;
   const mode = modeOf(webhook, backoff, world.now);
-  if (mode === null || !outbox.hasRoom()) return;
-  if (mode === "probe" || mode === "spare_probe") return planProbe(draft, outbox, mode, unread);
-  const picker = new Picker(draft, outbox, mode);
-  picker.planBacklog(backlog.inOrder(), backlog.queue);
-  picker.planUnread(unread);
+  if (mode === null || !plan.hasRoom()) return;
+  if (mode === "probe" || mode === "spare_probe") return planProbe(draft, plan, mode, unread);
+  const scheduler = new Scheduler(draft, plan, mode);
+  scheduler.planBacklog(draft.backlog.regular(), draft.backlog.queue);
+  scheduler.planNewEvents(unread);
 }

@@ -1,18 +1,17 @@
 import type { DeliveryId } from "../../../platform/ids.ts";
-import type { Attempt, DeliveryStatus } from "../../history/delivery.ts";
 import type { Webhook } from "../../webhook.ts";
-import { afterExpiry, type Backoff, clearFailures, withinSchedule } from "../state/backoff.ts";
+import { type Backoff, clampBackoff } from "../state/backoff.ts";
 import type { Cursor } from "../state/cursor.ts";
-import { type Halts, noteAnnounced, noteSuccess } from "../state/halts.ts";
+import { type Halts, noteAnnounced } from "../state/halts.ts";
 import type { Commands } from "../state/lane_record.ts";
-import type { OpenDelivery } from "../state/open_delivery.ts";
-import { bringUpToDate, type Pacing, widenWindow } from "../state/pacing.ts";
-import { Backlog } from "./backlog.ts";
-import type { Input, LaneState, Send, World } from "./protocol.ts";
+import type { LaneState } from "../state/lane_state.ts";
+import { clampPacing, type Pacing } from "../state/pacing.ts";
+import { Backlog } from "./backlog/backlog.ts";
+import type { Input, Send, World } from "./protocol.ts";
 
 /**
- * The next state while a decision works it out. The parts of the record are values, which a step
- * replaces by calling a function in that part's file under `state/`.
+ * The next state, while a decision works it out. The parts of the record are immutable values. A step
+ * replaces one with the result of a function from that part's file under `state/`.
  */
 export interface Draft {
   readonly webhook: Webhook;
@@ -23,9 +22,9 @@ export interface Draft {
   pacing: Pacing;
   commands: Commands;
   readonly backlog: Backlog;
-  /** Requests with no recorded outcome, by their delivery's id. It includes newly planned ones. */
+  /** The requests that will be in flight after this decision, by their delivery's id. */
   readonly inFlight: Map<DeliveryId, Send>;
-  /** Set by a step that could go on if the next decision read more for it. */
+  /** Set by a step that could do more if the lane read more for it. */
   needsMoreInput: boolean;
 }
 
@@ -35,9 +34,9 @@ export function startDraft(state: LaneState, webhook: Webhook, input: Input, wor
     webhook,
     world,
     cursor: record.cursor,
-    backoff: withinSchedule(record.backoff, world.now),
+    backoff: clampBackoff(record.backoff, world.now),
     halts: noteAnnounced(record.halts, input.announced),
-    pacing: bringUpToDate(record.pacing, world.now),
+    pacing: clampPacing(record.pacing, world.now),
     commands: record.commands,
     backlog: new Backlog(state, webhook, world),
     inFlight: new Map(),
@@ -45,33 +44,7 @@ export function startDraft(state: LaneState, webhook: Webhook, input: Input, wor
   };
 }
 
-/** A success ends its delivery, and the webhook's failures. */
-export function recordSuccess(draft: Draft, delivery: OpenDelivery, attempt: Attempt): void {
-  draft.backlog.saveEnded(delivery, "delivered", attempt);
-  draft.pacing = widenWindow(draft.pacing, draft.webhook);
-  if (delivery.reopened) return noteSuccessOutsideOrder(draft);
-  draft.backoff = clearFailures(draft.backoff);
-  draft.halts = noteSuccess(draft.halts);
-}
-
-/** It shows that the receiver is up, but says nothing of a delivery that is still failing. */
-export function noteSuccessOutsideOrder(draft: Draft): void {
-  if (!draft.backlog.hasAnyInOrder()) draft.backoff = clearFailures(draft.backoff);
-  draft.halts = noteSuccess(draft.halts);
-}
-
-/** Whether something is left that needs another decision at once. */
+/** A decision stops short when it runs out of input or fills a commit. The next follows at once. */
 export function isUnfinished({ needsMoreInput, backlog }: Draft): boolean {
   return needsMoreInput || backlog.writes.isFull;
-}
-
-/** Ends a delivery that was skipped or lost, and lets what waited behind it go. */
-export function endEarly(draft: Draft, delivery: OpenDelivery, status: DeliveryStatus): void {
-  const { backlog, backoff, webhook } = draft;
-  backlog.saveEnded(delivery, status);
-  const heldOthersBack = webhook.order === "strict"
-    ? !backlog.hasEarlierThan(delivery)
-    : !backlog.hasAnyInOrder();
-  if (delivery.reopened || !heldOthersBack) return;
-  draft.backoff = status === "expired" ? afterExpiry(backoff) : clearFailures(backoff);
 }

@@ -3,16 +3,18 @@ import { type Attempt, membersOf } from "../../history/delivery.ts";
 import { judge, refusalLimit } from "../../retry_policy.ts";
 import type { Webhook } from "../../webhook.ts";
 import { hasGivenUpTooMany, isAtLastStep, type Mode } from "../state/backoff.ts";
-import { afterFailure, afterGivingUp, type Failure } from "../state/failures.ts";
+import { withOwnRetry } from "../state/delivery_retry.ts";
+import { afterFailure, type Failure } from "../state/failures.ts";
 import { type Halt, haltFor } from "../state/halts.ts";
-import { type OpenDelivery, withOwnRetry } from "../state/open_delivery.ts";
-import { narrowWindow, noteSent, restAfterOwnTrouble } from "../state/pacing.ts";
-import { type Draft, recordSuccess } from "./draft.ts";
-import type { Answered, Input, Outcome, Send } from "./protocol.ts";
-import { recordRedelivery } from "./redelivery.ts";
-import { recordReopened } from "./reopening.ts";
+import type { OpenDelivery } from "../state/open_delivery.ts";
+import { narrowWindow, noteSent, startCooldown } from "../state/pacing.ts";
+import type { Draft } from "./draft.ts";
+import { endAsDelivered, endAsFailed } from "./endings.ts";
+import type { Attempted, Input, Outcome, Send } from "./protocol.ts";
+import { recordReopened } from "./redelivery/bulk.ts";
+import { recordSingleRedelivery } from "./redelivery/single.ts";
 
-/** Answers with the requests that it has recorded. The others count as still in flight. */
+/** Returns the requests that it has recorded. The others count as still in flight. */
 export function recordOutcomes(draft: Draft, inFlight: Input["inFlight"]): Send[] {
   const settled: Send[] = [];
   for (const [send, outcome] of inFlight) {
@@ -32,34 +34,35 @@ export function recordOutcomes(draft: Draft, inFlight: Input["inFlight"]): Send[
 function recordOutcome(draft: Draft, send: Send, outcome: Outcome): void {
   const { backlog, webhook, world } = draft;
   if (outcome.kind === "own_trouble") {
-    draft.pacing = restAfterOwnTrouble(draft.pacing, world.now);
-  } else if (outcome.kind === "unsent") {
-    backlog.markForReview(send.delivery.id);
+    draft.pacing = startCooldown(draft.pacing, world.now);
+  } else if (outcome.kind === "aborted") {
+    backlog.markForRecheck(send.delivery.id);
   } else {
+    // The request began a little after it was decided, and the pace counts from then.
     draft.pacing = noteSent(draft.pacing, Math.min(outcome.attempt.at, world.now));
     if (outcome.answer.status === 429) {
       draft.pacing = narrowWindow(draft.pacing, webhook, send.window);
     }
-    if (send.kind === "redelivery") recordRedelivery(draft, send, outcome);
+    if (send.kind === "redelivery") recordSingleRedelivery(draft, send, outcome);
     else if (send.kind === "reopened") recordReopened(draft, send, outcome);
-    else recordAnswer(draft, send, send.kind, outcome);
+    else recordAttempt(draft, send, send.kind, outcome);
   }
 }
 
-function recordAnswer(draft: Draft, send: Send, mode: Mode, { answer, attempt }: Answered): void {
+function recordAttempt(draft: Draft, send: Send, mode: Mode, { answer, attempt }: Attempted): void {
   const { backlog, webhook, world } = draft;
   const delivery = backlog.withAttemptCounted(send);
   if (delivery === null) return;
   const verdict = judge(webhook, answer);
-  if (verdict === "delivered") return recordSuccess(draft, delivery, attempt);
+  if (verdict === "delivered") return endAsDelivered(draft, delivery, attempt);
   // A failure at the old URL, or from before a resume, counts towards no limit.
-  if (send.revision < draft.backoff.freshSince) return void backlog.saveOpen(delivery, attempt);
+  if (send.revision < draft.backoff.resetRevision) return void backlog.saveOpen(delivery, attempt);
 
   const failure = { webhook, mode, delivery: send.delivery, answer, ...world };
   const refusals = delivery.refusals + 1;
   if (verdict !== "refused") retryLater(draft, delivery, attempt, failure);
-  else if (mustBeHalved(webhook, delivery)) halve(draft, delivery, attempt);
-  else if (refusals >= refusalLimit(webhook)) giveUp(draft, delivery, attempt, failure);
+  else if (mustBeSplit(webhook, delivery)) markForSplit(draft, delivery, attempt);
+  else if (refusals >= refusalLimit(webhook)) endAsFailed(draft, delivery, attempt, failure);
   else retryLater(draft, { ...delivery, refusals }, attempt, failure);
 
   if (verdict === "gone") halt(draft, "gone");
@@ -78,27 +81,20 @@ function retryLater(
   draft.backoff = afterFailure(draft.backoff, failure);
 }
 
-/** Where the order lets its other events pass a bad one, a refused batch gets only one retry. */
-function mustBeHalved(webhook: Webhook, refused: OpenDelivery): boolean {
+/**
+ * One bad event must not take its batch with it, so a batch is split where a single event would be
+ * given up. Outside strict order its good events need not wait that long, and it gets one retry.
+ */
+function mustBeSplit(webhook: Webhook, refused: OpenDelivery): boolean {
   if (membersOf(refused).length === 1) return false;
   const hasFailedBefore = refused.failures + refused.refusals > 0;
   return refused.refusals + 1 >= refusalLimit(webhook) ||
     (webhook.order !== "strict" && hasFailedBefore);
 }
 
-/**
- * One bad event must not take its batch with it. This refusal is not counted. Each half starts as
- * untried, and is halved in turn if it is refused.
- */
-function halve({ backlog }: Draft, batch: OpenDelivery, attempt: Attempt): void {
+/** `repacking.ts` splits it once its events have been read. This refusal counts as no failure. */
+function markForSplit({ backlog }: Draft, batch: OpenDelivery, attempt: Attempt): void {
   backlog.saveOpen({ ...batch, mustSplit: true, checked: null, failures: 0, retry: null }, attempt);
-}
-
-function giveUp(draft: Draft, delivery: OpenDelivery, attempt: Attempt, failure: Failure): void {
-  const { backlog } = draft;
-  backlog.saveEnded(delivery, "failed", attempt);
-  const others = { any: backlog.hasAnyInOrder(), earlier: backlog.hasEarlierThan(delivery) };
-  draft.backoff = afterGivingUp(draft.backoff, failure, others);
 }
 
 function halt(draft: Draft, reason: Halt["reason"]): void {

@@ -3,15 +3,15 @@
 export interface Halt {
   status: "paused" | "disabled";
   reason: "too_many_failures" | "gone";
-  /** Tells this halt from the webhook's others, so that it is announced once. */
+  /** Tells this halt from the webhook's earlier ones, so that each is announced once. */
   key: string;
 }
 
 export interface Halts {
   readonly halt: Halt | null;
-  /** A halt whose `webhook.endpoint_disabled` may not be in the log yet. */
+  /** A halt whose `webhook.endpoint_disabled` event may not be in the log yet. */
   readonly unannounced: Halt | null;
-  /** From a halt until the first success after a resume. */
+  /** True from a halt until the first success after a resume, of which the operator is told. */
   readonly awaitsRecovery: boolean;
 }
 

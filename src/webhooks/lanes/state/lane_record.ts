@@ -1,57 +1,59 @@
-// The one row that each of a lane's commits writes. It stays small, because events that wait lie in
-// rows of their own.
+// The one row that each of a lane's commits writes. It stays small, because the events that wait lie
+// in rows of their own.
 import type { DeliveryId } from "../../../platform/ids.ts";
 import type { Lease } from "../../../platform/store/lease.ts";
+import type { LatestRun } from "../../history/runs.ts";
 import type { Period, Status, Webhook } from "../../webhook.ts";
 import { type Backoff, NO_BACKOFF } from "./backoff.ts";
 import { type Cursor, START } from "./cursor.ts";
+import { NO_EVENTS, type Totals } from "./event.ts";
 import { type Halts, NO_HALTS } from "./halts.ts";
-import type { Totals } from "./open_delivery.ts";
 import { type Pacing, UNPACED } from "./pacing.ts";
-import type { LatestRun } from "../../history/runs.ts";
 
 export interface LaneRecord {
+  /** How far the lane has read the log. */
   readonly cursor: Cursor;
+  /** How the receiver has been failing, and when it is tried again. */
   readonly backoff: Backoff;
+  /** Whether the service has paused or disabled the webhook. */
   readonly halts: Halts;
+  /** How many requests may start, and how fast. */
   readonly pacing: Pacing;
+  /** What the owner has asked for that is not done yet. */
   readonly commands: Commands;
+  /** The open deliveries and the queue, in short. */
   readonly backlog: BacklogSummary;
+  /** When the lane must run again, and on which node. */
   readonly wake: Wake;
 }
 
-/** The owner's commands that name deliveries, until they are done. `obey.ts` adds them. */
+/** `apply_commands.ts` adds to these lists, and a decision takes out what it has done. */
 export interface Commands {
-  /** The latest revision of the webhook whose commands the lane has taken over. */
+  /** The latest revision of the webhook whose commands the lane has applied. */
   readonly revision: number;
+  /** The ids of deliveries to skip. */
   readonly skips: readonly string[];
-  /** Single redeliveries that wait their turn, each with the revision that asked for it. */
+  /** Single redeliveries, each with the revision that asked for it. */
   readonly redeliveries: readonly { revision: number; deliveryId: DeliveryId }[];
-  readonly failedRedeliveries: readonly FailedRange[];
+  readonly bulkRedeliveries: readonly BulkRedelivery[];
 }
 
-/** The failed deliveries of a period whose ids follow `after`, up to `through`. */
-export interface FailedRange {
+/** What is left of a `redeliver-failed`: the period's failed deliveries in a range of ids. */
+export interface BulkRedelivery {
   period: Period;
   after: DeliveryId;
   through: DeliveryId;
 }
 
-export function everyFailedIn(
-  period: Period,
-  { backlog }: Pick<LaneRecord, "backlog">,
-): FailedRange {
-  return { period, after: "", through: backlog.lastDeliveryId };
-}
-
-/** The lane's deliveries in short, for a restart and for the API. `decision/backlog.ts` writes it. */
+/** A restart and the API read this. Each decision writes it anew, in `Backlog.summary`. */
 export interface BacklogSummary {
   readonly lastDeliveryId: DeliveryId;
+  /** The run of the history that the next delivery may join. */
   readonly run: LatestRun;
-  /** Events that expired, or were damaged, before they could be delivered. */
+  /** How many events expired or were damaged before they could be delivered, and when the last. */
   readonly missed: number;
   readonly missedAt: number | null;
-  /** Single events on their first attempt. They get a row once there is an outcome to write. */
+  /** Single events on their first attempt. To save a write, they get a row only with the outcome. */
   readonly unfiled: readonly [
     id: DeliveryId,
     createdAt: number,
@@ -61,26 +63,26 @@ export interface BacklogSummary {
   ][];
   /** Whether any open delivery or queued event lies in a row of its own. */
   readonly hasRows: boolean;
-  /** Read it through `outstandingOf`. */
-  readonly outstanding: Totals | null;
-  /** The events of deliveries that were given up and are open again. They are not `outstanding`. */
+  /** The events of regular open deliveries and of the queue. Read it through `outstandingOf`. */
+  readonly outstanding: [count: number, oldestPosition: number, replayed: number] | null;
+  /** How many events the reopened deliveries have, and the position of the oldest. */
   readonly reopened: number;
-  /** The position of the oldest of those. */
   readonly oldestReopened: number | null;
   /** The failed delivery that all later events wait for, in strict order. */
   readonly blocker: DeliveryId | null;
 }
 
-/** When the lane has work, and which process does it. `decision/next_wake.ts` writes it. */
+/** The dispatcher and the alerts go by this. Each decision writes it anew, in `planNextWake`. */
 export interface Wake {
   /** The earliest retry, as the API shows it. */
   readonly nextAttemptAt: number | null;
   /** Whether a new event could go out without waiting for a time or for the owner. */
   readonly takesEvents: boolean;
-  /** Whether it is listed under `TROUBLED_PREFIX`. */
+  /** Whether the webhook is listed for the alerts as failing, stopped or far behind. */
   readonly troubled: boolean;
+  /** Only the process that holds the lease may start requests. */
   readonly lease: Lease | null;
-  /** When this lane is next due, as entered in the index of due lanes. */
+  /** The lane's time in `laneAgenda`, through which any process finds it again. */
   readonly dueAt: number | null;
 }
 
@@ -89,7 +91,7 @@ export const NEW_RECORD: LaneRecord = {
   backoff: NO_BACKOFF,
   halts: NO_HALTS,
   pacing: UNPACED,
-  commands: { revision: 0, skips: [], redeliveries: [], failedRedeliveries: [] },
+  commands: { revision: 0, skips: [], redeliveries: [], bulkRedeliveries: [] },
   backlog: {
     lastDeliveryId: "",
     run: null,
@@ -105,26 +107,33 @@ export const NEW_RECORD: LaneRecord = {
   wake: { nextAttemptAt: null, takesEvents: false, troubled: false, lease: null, dueAt: null },
 };
 
-/** The status that the owner sees. The record must have been through `obey`, which ends a halt. */
+/** The status that the owner sees. Call `applyCommands` first, since a resume ends a halt there. */
 export function statusOf(webhook: Webhook, { halts }: Pick<LaneRecord, "halts">): Status {
   return webhook.status === "active" ? halts.halt?.status ?? "active" : webhook.status;
 }
 
-/** Whether its receiver is the trouble, as against a pause by its owner or its plan. */
+/** Whether the receiver is the trouble, and not a pause by the owner or the plan. */
 export function isFailing({ backoff, halts }: LaneRecord): boolean {
   return backoff.failingSince !== null || halts.halt !== null;
 }
 
-/** Whether the lane is still at what `redeliver-failed` asked for. */
+/** Whether the lane is still doing what `redeliver-failed` asked for. */
 export function isRedeliveringFailed({ commands, backlog }: LaneRecord): boolean {
-  return commands.failedRedeliveries.length > 0 || backlog.reopened > 0;
+  return commands.bulkRedeliveries.length > 0 || backlog.reopened > 0;
 }
 
-/** The events that have a sequence number and are not done. With none, the position is `Infinity`. */
-export function outstandingOf(
+/** A bulk redelivery of all that has failed so far in a period. */
+export function bulkRedeliveryOf(
+  period: Period,
   { backlog }: Pick<LaneRecord, "backlog">,
-): { count: number; oldestPosition: number; replayed: number } {
-  const [count, oldestPosition, replayed] = backlog.outstanding ?? [0, Infinity, 0];
+): BulkRedelivery {
+  return { period, after: "", through: backlog.lastDeliveryId };
+}
+
+/** The events that have a sequence number and are not done. */
+export function outstandingOf({ backlog }: Pick<LaneRecord, "backlog">): Totals {
+  if (backlog.outstanding === null) return NO_EVENTS;
+  const [count, oldestPosition, replayed] = backlog.outstanding;
   return { count, oldestPosition, replayed };
 }
 

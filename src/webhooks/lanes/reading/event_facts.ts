@@ -1,13 +1,13 @@
 // What a stored event is to one webhook.
 import { Buffer } from "node:buffer";
 import { crc32 } from "node:zlib";
-import type { EventTypes } from "../../events/catalog/event_type.ts";
-import { eventId, expiresAt, type StoredEvent } from "../../events/event.ts";
-import type { LogEntry } from "../../events/log/entries.ts";
-import { ROW_BYTES } from "../../platform/store/chunks.ts";
-import { selects } from "../selection.ts";
-import type { Webhook } from "../webhook.ts";
-import type { EventFacts } from "./state/open_delivery.ts";
+import type { EventTypes } from "../../../events/catalog/event_type.ts";
+import { eventId, expiresAt, type StoredEvent } from "../../../events/event.ts";
+import type { LogEntry } from "../../../events/log/entries.ts";
+import { ROW_BYTES } from "../../../platform/store/chunks.ts";
+import { selects } from "../../selection.ts";
+import type { Webhook } from "../../webhook.ts";
+import type { EventFacts } from "../state/event.ts";
 
 /** The names and punctuation of a rendered event, with its id, time and numbers. */
 const ENVELOPE_BYTES = 240;

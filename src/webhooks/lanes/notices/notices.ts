@@ -1,13 +1,13 @@
 // What a lane has to tell the operator. A notice is written in the commit that makes it true, so a
 // crash cannot lose it, and `operator_events.ts` turns it into an event.
-import { OPERATOR_TYPES } from "../../events/catalog/built_in.ts";
-import type { JsonObject } from "../../platform/http/json.ts";
-import type { WebhookId } from "../../platform/ids.ts";
-import type { Store } from "../../platform/store/store.ts";
-import type { Key, Transaction } from "../../platform/store/transaction.ts";
-import type { WebhookRef } from "../webhook.ts";
-import type { Decision } from "./decision/protocol.ts";
-import type { LaneRecord } from "./state/lane_record.ts";
+import { OPERATOR_TYPES } from "../../../events/catalog/built_in.ts";
+import type { JsonObject } from "../../../platform/http/json.ts";
+import type { WebhookId } from "../../../platform/ids.ts";
+import type { Store } from "../../../platform/store/store.ts";
+import type { Key, Transaction } from "../../../platform/store/transaction.ts";
+import type { WebhookRef } from "../../webhook.ts";
+import type { Decision } from "../decision/protocol.ts";
+import type { LaneRecord } from "../state/lane_record.ts";
 
 /** Followed by an organisation, a webhook and a type, so a notice replaces one that still waits. */
 export const NOTICES_PREFIX: Key = ["operator_notice"];
@@ -36,7 +36,7 @@ export function noticesOf(
     if (settled.some((send) => send.kind === "redelivery" && send.delivery.id === delivery.id)) {
       continue;
     }
-    // Its notice could fail in turn, and so on for ever.
+    // A notice about a failed operator event could fail in turn, and so on for ever.
     if (OPERATOR_TYPES.has(delivery.eventType ?? "")) continue;
     const { id, eventId: event_id, eventType: event_type } = delivery;
     const data = {

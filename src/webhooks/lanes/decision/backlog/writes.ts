@@ -1,14 +1,15 @@
-import type { DeliveryId } from "../../../platform/ids.ts";
-import { needsIndexRow } from "../../history/attempt_index.ts";
-import { MAX_ATTEMPTS_KEPT } from "../../history/delivery.ts";
-import type { DeliveryChange } from "../../history/delivery_store.ts";
-import type { Run } from "../../history/runs.ts";
-import type { QueuedEvent } from "../state/open_delivery.ts";
-import type { Writes } from "./protocol.ts";
+import type { DeliveryId } from "../../../../platform/ids.ts";
+import { needsIndexRow } from "../../../history/attempt_index.ts";
+import { MAX_ATTEMPTS_KEPT } from "../../../history/delivery.ts";
+import type { DeliveryChange } from "../../../history/delivery_store.ts";
+import type { Run } from "../../../history/runs.ts";
+import type { NumberedEvent } from "../../state/event.ts";
+import type { Writes } from "../protocol.ts";
 
 /**
- * What one decision may write, in units of one row or about a kilobyte. The change that crosses it
- * is still made, so it leaves room for a whole batch within the store's limits on a commit.
+ * The store limits the size of a commit, so one decision may write only this many units. A unit is a
+ * row or about a kilobyte. The change that crosses the budget is still made, so the budget leaves
+ * room for a whole batch.
  */
 const BUDGET = 300;
 const MEMBERS_PER_UNIT = 20;
@@ -17,11 +18,11 @@ const MEMBERS_PER_UNIT = 20;
 export class PendingWrites implements Writes {
   readonly deliveries = new Map<DeliveryId, DeliveryChange>();
   readonly runs: Run[] = [];
-  readonly queued: QueuedEvent[] = [];
+  readonly queued: NumberedEvent[] = [];
   readonly dequeued: number[] = [];
   #spent = 0;
 
-  /** What is left to do then waits for the next decision, which follows at once. */
+  /** Each step checks this before it writes, and leaves the rest to the next decision. */
   get isFull(): boolean {
     return this.#spent + this.queued.length + this.dequeued.length >= BUDGET;
   }
@@ -38,6 +39,7 @@ export class PendingWrites implements Writes {
     const earlier = this.deliveries.get(id);
     const wasFiled = (earlier ?? change).wasFiled;
     this.deliveries.set(id, { ...earlier, ...change, wasFiled });
+    // These are its old and new entries in the index by status, and one in the index by expiry.
     const indexRows = wasFiled || status !== "delivered" ? 3 : 0;
     const attemptsKept = Math.max(1, Math.min(attemptCount, MAX_ATTEMPTS_KEPT));
     const attemptRows = change.attempt && needsIndexRow(id, change.attempt, attemptCount) ? 1 : 0;

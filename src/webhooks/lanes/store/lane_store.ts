@@ -1,20 +1,22 @@
 import { isDeepStrictEqual } from "node:util";
-import type { Orgs } from "../../access/orgs.ts";
-import type { EventLog } from "../../events/log/event_log.ts";
-import type { Platform } from "../../platform/platform.ts";
-import { hasAnswer, isAnyErased, withoutAnswer } from "../history/stored_answers.ts";
-import type { Webhook, WebhookRef } from "../webhook.ts";
-import { addNotice, noticesOf } from "./operator_notices.ts";
-import type { Decision, LaneState, Send, Writes } from "./decision/protocol.ts";
-import { readRows, readState, type Rows, toTransaction } from "./storage.ts";
-import type { Lease } from "../../platform/store/lease.ts";
+import type { Orgs } from "../../../access/orgs.ts";
+import type { EventLog } from "../../../events/log/event_log.ts";
+import type { Platform } from "../../../platform/platform.ts";
+import type { Lease } from "../../../platform/store/lease.ts";
+import { hasAnswer, isAnyErased, withoutAnswer } from "../../history/stored_answers.ts";
+import type { Webhook, WebhookRef } from "../../webhook.ts";
+import type { Decision, Send, Writes } from "../decision/protocol.ts";
+import { addNotice, noticesOf } from "../notices/notices.ts";
+import type { LaneState } from "../state/lane_state.ts";
+import { readRows, readState, type Rows, toTransaction } from "./rows.ts";
 
 /**
- * A lane and its webhook, as last read or written. They may since have changed in the store, and
- * the next commit then fails its checks.
+ * Loads one lane from the store, and commits its decisions. It keeps what it last read or wrote, so
+ * a busy lane reads nothing. If the store has changed meanwhile, the next commit fails its checks.
  */
-export class LaneCache {
-  known: { rows: Rows; state: LaneState } | null = null;
+export class LaneStore {
+  rows: Rows | null = null;
+  state: LaneState | null = null;
   #isStale = true;
 
   constructor(
@@ -23,42 +25,50 @@ export class LaneCache {
     private readonly listener: { changed(): void; leftNotice(): void },
   ) {}
 
+  /** Whether `load` must be called before the next decision. */
   get isStale(): boolean {
     return this.#isStale;
   }
 
   get lease(): Lease | null {
-    return this.known?.state.record.wake.lease ?? null;
+    return this.rows?.record.value.wake.lease ?? null;
   }
 
   markStale(): void {
     this.#isStale = true;
   }
 
-  forget(): void {
-    this.known = null;
+  /** Frees the memory of the open deliveries and the queue. */
+  unloadState(): void {
+    this.state = null;
     this.markStale();
   }
 
+  unloadAll(): void {
+    this.rows = null;
+    this.unloadState();
+  }
+
   /** False once the webhook or its organisation is deleted. */
-  async read(): Promise<boolean> {
+  async load(): Promise<boolean> {
     const { store, eventLog, orgs } = this.parts;
     this.#isStale = false;
     const rows = await readRows(store, this.ref);
     if (rows === null || await orgs.find(this.ref[0]) === null) return false;
-    const { known } = this;
-    const isSameLane = known?.rows.record.versionstamp === rows.record.versionstamp;
-    const isSameWebhook = known?.rows.webhook.versionstamp === rows.webhook.versionstamp;
+    const known = this.rows;
+    const isSameLane = known?.record.versionstamp === rows.record.versionstamp;
+    const isSameWebhook = known?.webhook.versionstamp === rows.webhook.versionstamp;
     if (!isSameLane || !isSameWebhook) this.listener.changed();
-    // The webhook's secrets are opened once for each copy of it, so the known copy is kept.
-    if (isSameWebhook) rows.webhook = known.rows.webhook;
-    this.known = { rows, state: isSameLane ? known.state : await readState(store, eventLog, rows) };
+    // Secrets are decrypted once for each copy of a webhook, so the known copy is kept.
+    if (isSameWebhook) rows.webhook = known.webhook;
+    if (!isSameLane || this.state === null) this.state = await readState(store, eventLog, rows);
+    this.rows = rows;
     return true;
   }
 
   /** False if the webhook or the lane has changed. A decision that changes nothing is not written. */
   async commit(decision: Decision): Promise<boolean> {
-    const { rows } = this.known!;
+    const rows = this.rows!;
     const { state, writes: { deliveries, queued, dequeued }, sends } = decision;
     const hasWork = sends.length + deliveries.size + queued.length + dequeued.length > 0;
     const { key, value: before } = rows.record;
@@ -66,8 +76,8 @@ export class LaneCache {
       ? await this.#write(rows, decision)
       : rows.record.versionstamp;
     if (versionstamp === null) return false;
-    const record = { key, value: state.record, versionstamp };
-    this.known = { rows: { webhook: rows.webhook, record }, state };
+    this.rows = { webhook: rows.webhook, record: { key, value: state.record, versionstamp } };
+    this.state = state;
     return true;
   }
 
@@ -88,7 +98,10 @@ export class LaneCache {
     return versionstamp;
   }
 
-  /** An event may be erased while its request is in flight. */
+  /**
+   * An event may be erased while its request is in flight, which raises the webhook's revision. The
+   * receiver's answer may quote the event, so it is then not stored.
+   */
   async #dropAnswerIfErased({ delivery, members }: Send, { deliveries }: Writes): Promise<void> {
     const change = deliveries.get(delivery.id);
     if (!change?.attempt || !hasAnswer(change.attempt)) return;

@@ -6,36 +6,38 @@ import {
   type Member,
   membersOf,
   plainDelivery,
-} from "../../history/delivery.ts";
-import { judge } from "../../retry_policy.ts";
-import { eventsOf } from "../state/open_delivery.ts";
-import { Batch } from "./batch.ts";
-import { type Draft, noteSuccessOutsideOrder, recordSuccess } from "./draft.ts";
-import type { Outbox } from "./outbox.ts";
-import type { Answered, Input, Send } from "./protocol.ts";
+} from "../../../history/delivery.ts";
+import { judge } from "../../../retry_policy.ts";
+import { eventsOf } from "../../state/open_delivery.ts";
+import { Batch } from "../plan/batch.ts";
+import type { Draft } from "../draft.ts";
+import { endAsDelivered, noteRedeliverySuccess } from "../endings.ts";
+import { mayHaveExpired } from "../expiry.ts";
+import type { SendPlan } from "../plan/send_plan.ts";
+import type { Attempted, Input, Send } from "../protocol.ts";
 
-/** Redeliveries go one after the other. */
-export function planRedelivery(draft: Draft, outbox: Outbox, input: Input): void {
+/** Only the first command is looked at, so single redeliveries go one after the other. */
+export function planSingleRedelivery(draft: Draft, plan: SendPlan, input: Input): void {
   const { backlog, commands, inFlight } = draft;
-  if (commands.redeliveries.length === 0 || !outbox.hasRoom()) return;
-  const { deliveryId: id, revision: askedAt } = commands.redeliveries[0]!;
+  if (commands.redeliveries.length === 0 || !plan.hasRoom()) return;
+  const { deliveryId: id, revision: commandRevision } = commands.redeliveries[0]!;
   if (inFlight.has(id)) return;
   const open = backlog.open.get(id);
   if (open) {
-    if (outbox.isSendable(open)) outbox.add("redelivery", open, { askedAt });
+    if (plan.isSendable(open)) plan.add("redelivery", open, { commandRevision });
   } else if (input.toRedeliver?.id !== id || backlog.writes.deliveries.has(id)) {
-    // What was read before this decision is for an earlier command, or overtaken by an outcome.
+    // The delivery that was read is that of an earlier command, or this decision has changed it.
     draft.needsMoreInput = true;
-  } else planEnded(draft, outbox, input.toRedeliver.delivery, input.facts, askedAt);
+  } else planEnded(draft, plan, input.toRedeliver.delivery, input.facts, commandRevision);
 }
 
 /** Sends those of an ended delivery's events that may still go. */
 function planEnded(
   draft: Draft,
-  outbox: Outbox,
+  plan: SendPlan,
   delivery: Delivery | null,
   facts: Input["facts"],
-  askedAt: number,
+  commandRevision: number,
 ): void {
   const batch = new Batch(draft.webhook);
   for (const event of (delivery && eventsOf(delivery, facts)) ?? []) {
@@ -47,27 +49,30 @@ function planEnded(
     draft.needsMoreInput = true;
     return;
   }
-  // An event that looks expired only by a clock that has jumped keeps the command waiting.
-  if (events.some(({ expiresAt }) => expiresAt <= draft.world.now)) return;
+  if (events.some((event) => mayHaveExpired(event, draft.world))) return;
   const members = events.map(({ position, sequence }): Member => [position, sequence]);
   const objects = events.map(({ object }) => object);
-  outbox.add("redelivery", { ...delivery, objects, bytes }, { askedAt, members, isRepeat: true });
+  plan.add("redelivery", { ...delivery, objects, bytes }, {
+    commandRevision,
+    members,
+    isRepeat: true,
+  });
 }
 
-export function recordRedelivery(draft: Draft, send: Send, answered: Answered): void {
+export function recordSingleRedelivery(draft: Draft, send: Send, attempted: Attempted): void {
   const { backlog, commands, webhook } = draft;
-  // Its outcome is on disk already, or another node has sent it too.
-  if (commands.redeliveries[0]?.revision !== send.askedAt) return;
+  // The command is gone if this outcome is on disk already, or another node has carried it out.
+  if (commands.redeliveries[0]?.revision !== send.commandRevision) return;
   endCommand(draft);
-  const attempt = { ...answered.attempt, redelivery: true as const };
-  const isDelivered = judge(webhook, answered.answer) === "delivered";
+  const attempt = { ...attempted.attempt, redelivery: true as const };
+  const isDelivered = judge(webhook, attempted.answer) === "delivered";
   if (isOpen(send.delivery)) {
     const open = backlog.withAttemptCounted(send);
-    if (open && isDelivered) recordSuccess(draft, open, attempt);
+    if (open && isDelivered) endAsDelivered(draft, open, attempt);
     else if (open) backlog.saveOpen(open, attempt);
     return;
   }
-  if (isDelivered) noteSuccessOutsideOrder(draft);
+  if (isDelivered) noteRedeliverySuccess(draft);
   // Part of a batch does not make all of it delivered.
   const { status, attemptCount } = send.delivery;
   const delivered = isDelivered ? send.members.length : 0;

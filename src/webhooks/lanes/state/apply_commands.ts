@@ -1,21 +1,24 @@
-// A resume, skip, replay or redelivery is a command in the webhook's record. This applies such
-// commands to the lane's record, each once.
+// The API writes only the webhook's record, and the lane only its own. So a resume, skip, replay or
+// redelivery is a command in the webhook's record, and this applies each one once to the lane's.
 import type { Command, Webhook } from "../../webhook.ts";
-import { retryNow, startAfresh } from "./backoff.ts";
+import { reset, retryNow } from "./backoff.ts";
 import { addReplay, cancelReplay, passOver } from "./cursor.ts";
 import { resume } from "./halts.ts";
-import { everyFailedIn, type LaneRecord } from "./lane_record.ts";
+import { bulkRedeliveryOf, type LaneRecord } from "./lane_record.ts";
 import { restoreWindow } from "./pacing.ts";
 
 /**
- * The lane's record once it has taken over its owner's commands. The API shows this too, so a
- * command is visible before the lane has run.
+ * The lane's record with the commands that are new to it. The API calls this too, so that a command
+ * shows before the lane has run.
  */
-export function obey({ revision, requests }: Webhook, before: LaneRecord): LaneRecord {
+export function applyCommands(
+  { revision, requests: commands }: Webhook,
+  before: LaneRecord,
+): LaneRecord {
   const seen = before.commands.revision;
   if (seen === revision) return before;
   let record = { ...before, commands: { ...before.commands, revision } };
-  for (const command of requests) {
+  for (const command of commands) {
     if (command.revision > seen) record = { ...record, ...effectOf(command, record) };
   }
   return record;
@@ -26,7 +29,7 @@ function effectOf(
   { cursor, backoff, halts, pacing, commands, backlog, wake }: LaneRecord,
 ): Partial<LaneRecord> {
   const { revision } = command;
-  const atOnce = { ...wake, nextAttemptAt: null };
+  const notWaiting = { ...wake, nextAttemptAt: null };
   switch (command.kind) {
     case "replay":
       return { cursor: addReplay(cursor, command.span) };
@@ -35,14 +38,14 @@ function effectOf(
     case "pass_over":
       return { cursor: passOver(cursor, command.span) };
     case "retry_now":
-      return { backoff: retryNow(backoff, revision), wake: atOnce };
+      return { backoff: retryNow(backoff, revision), wake: notWaiting };
     case "resume":
-      return { backoff: startAfresh(backoff, revision), halts: resume(halts), wake: atOnce };
+      return { backoff: reset(backoff, revision), halts: resume(halts), wake: notWaiting };
     case "url_changed":
       return {
-        backoff: startAfresh(backoff, revision),
+        backoff: reset(backoff, revision),
         pacing: restoreWindow(pacing),
-        wake: atOnce,
+        wake: notWaiting,
       };
     case "skip":
       return {
@@ -54,9 +57,9 @@ function effectOf(
       return { commands: { ...commands, redeliveries: [...commands.redeliveries, one] } };
     }
     case "redeliver_failed": {
-      const all = everyFailedIn(command.period, { backlog });
+      const all = bulkRedeliveryOf(command.period, { backlog });
       return {
-        commands: { ...commands, failedRedeliveries: [...commands.failedRedeliveries, all] },
+        commands: { ...commands, bulkRedeliveries: [...commands.bulkRedeliveries, all] },
       };
     }
   }

@@ -1,14 +1,14 @@
-import type { StoredEvent } from "../../events/event.ts";
-import type { LogEntry } from "../../events/log/entries.ts";
-import type { EventLog } from "../../events/log/event_log.ts";
-import { MIB } from "../../platform/bytes.ts";
-import type { OrgId } from "../../platform/ids.ts";
-import type { Member } from "../history/delivery.ts";
-import { type Item, MAX_BODY_BYTES } from "../sending/message.ts";
-import { selects } from "../selection.ts";
-import type { Span } from "../webhook.ts";
-import type { Unread } from "./decision/protocol.ts";
-import type { EventFacts } from "./state/open_delivery.ts";
+import type { StoredEvent } from "../../../events/event.ts";
+import type { LogEntry } from "../../../events/log/entries.ts";
+import type { EventLog } from "../../../events/log/event_log.ts";
+import { MIB } from "../../../platform/bytes.ts";
+import type { OrgId } from "../../../platform/ids.ts";
+import type { Member } from "../../history/delivery.ts";
+import { type Item, MAX_BODY_BYTES } from "../../sending/message.ts";
+import { selects } from "../../selection.ts";
+import type { Span } from "../../webhook.ts";
+import type { Unread } from "../decision/protocol.ts";
+import type { EventFacts } from "../state/event.ts";
 import { bytesOf, factsOf, type SelectionContext } from "./event_facts.ts";
 
 const MIN_PAGE = 32;
@@ -29,23 +29,24 @@ export class LogReader {
 
   constructor(private readonly log: EventLog, private readonly orgId: OrgId) {}
 
-  /** Reads a span from its start until there are `wanted` events to send, or enough has been looked at. */
+  /** Reads from the start of a span until it has `enough` events to send, or has read far ahead. */
   async read(
     selection: SelectionContext,
     { after, through }: Span,
-    wanted: number,
+    enough: number,
   ): Promise<Unread> {
     this.#dropThrough(after);
     this.#judgeAgainIfChanged(selection);
     const end = through === Infinity ? await this.#knownHead() : through;
+    // The last position that has expired, or `after` if none that matters has.
     let goneThrough = after;
-    for (let page = Math.max(wanted, MIN_PAGE);; page *= 2) {
+    for (let page = Math.max(enough, MIN_PAGE);; page *= 2) {
       if (this.#mayHaveLostEvents(goneThrough, selection.steadyNow)) {
         goneThrough = await this.#goneThrough(after);
         this.#dropThrough(goneThrough);
       }
       const reached = this.#entries.at(-1)?.position ?? goneThrough;
-      if (reached >= end || this.#hasEnough(wanted)) {
+      if (reached >= end || this.#hasEnough(enough)) {
         const events = this.#facts.filter(({ position }) => position <= through);
         return { after: goneThrough, events, hasMore: reached < end };
       }
@@ -84,7 +85,7 @@ export class LogReader {
       if (!event || event.damaged || log.isExpired(event) || !selects(webhook, event, types)) {
         return null;
       }
-      // Queued events were measured when they joined the queue, perhaps as thin ones.
+      // Queued events were measured when they joined the queue, and the payload may have been thin then.
       if (members.length > 1) bytes += bytesOf(event, webhook);
       const data = event.erased || bytes > MAX_BODY_BYTES ? null : await log.data(event);
       return data === null ? null : { event, data, sequence };
@@ -145,12 +146,12 @@ export class LogReader {
     this.#facts.splice(0, passed);
   }
 
-  #hasEnough(wanted: number): boolean {
+  #hasEnough(enough: number): boolean {
     let bytes = 0;
     for (const { data } of this.#entries as StoredEvent[]) {
       if (typeof data === "string") bytes += data.length;
     }
     return this.#facts.length >= MAX_AHEAD || bytes >= MAX_AHEAD_BYTES ||
-      this.#facts.filter(({ obstacle }) => obstacle !== "withheld").length >= wanted;
+      this.#facts.filter(({ obstacle }) => obstacle !== "withheld").length >= enough;
   }
 }

@@ -1,6 +1,6 @@
-import type { WebhookId } from "../../platform/ids.ts";
-import type { Platform } from "../../platform/platform.ts";
-import type { Lease } from "../../platform/store/lease.ts";
+import type { WebhookId } from "../../../platform/ids.ts";
+import type { Platform } from "../../../platform/platform.ts";
+import type { Lease } from "../../../platform/store/lease.ts";
 
 /**
  * Whether this node is the one to run a lane. Nodes share the webhooks out between them, and the
@@ -14,12 +14,12 @@ export class Ownership {
     private readonly id: WebhookId,
   ) {}
 
-  /** While this is false, the lane only ends what it has begun. */
+  /** While this is false, the lane only finishes the requests that it has begun. */
   get isOurShare(): boolean {
     return this.#isOurShare;
   }
 
-  /** Nodes that cannot hear each other all take every lane, and so must not trust what they know. */
+  /** Nodes that cannot hear each other all take every lane, so each must read the store afresh. */
   get hearsOfChanges(): boolean {
     return this.parts.leases.alone || this.parts.peers.areHeard;
   }
@@ -31,7 +31,7 @@ export class Ownership {
     return wasOurs && !this.#isOurShare;
   }
 
-  /** Whether it is another's share, and nothing of it is left here. */
+  /** Whether the lane is another node's share, and has no request or lease left on this one. */
   isHandedOver(lease: Lease | null, inFlight: number): boolean {
     return !this.#isOurShare && inFlight === 0 && !this.parts.leases.isMine(lease);
   }

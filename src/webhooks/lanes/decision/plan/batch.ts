@@ -1,13 +1,13 @@
-import { runBlockOf } from "../../history/runs.ts";
-import { MAX_BODY_BYTES } from "../../sending/message.ts";
-import type { Webhook } from "../../webhook.ts";
-import type { EventFacts, QueuedEvent } from "../state/open_delivery.ts";
+import { runBlockOf } from "../../../history/runs.ts";
+import { MAX_BODY_BYTES } from "../../../sending/message.ts";
+import type { Webhook } from "../../../webhook.ts";
+import type { EventFacts, NumberedEvent } from "../../state/event.ts";
 
-/** Each block that a batch reaches into costs two index rows in its commit. */
+/** Each block of the log that a batch's events lie in costs two index rows in its commit. */
 const MAX_BLOCKS = 20;
 
 /** Gathers the events of one request: a single one, or as many as the webhook's limits allow. */
-export class Batch<Event extends EventFacts = QueuedEvent> {
+export class Batch<Event extends EventFacts = NumberedEvent> {
   readonly events: Event[] = [];
   bytes = 0;
   #blocks = 0;

@@ -1,12 +1,13 @@
-// How a lane's state lies in the store.
-import { eventId, expiresAt } from "../../events/event.ts";
-import type { EventLog } from "../../events/log/event_log.ts";
-import { markNews } from "../../events/log/keys.ts";
-import type { Entry, Store } from "../../platform/store/store.ts";
-import { type Key, Transaction } from "../../platform/store/transaction.ts";
-import type { Delivery } from "../history/delivery.ts";
-import { appendDelivery, readOpen } from "../history/delivery_store.ts";
-import { startRun } from "../history/runs.ts";
+// How a lane's state lies in the store: its record, a row for each queued event, and the rows of its
+// open deliveries, which are part of the history.
+import { eventId, expiresAt } from "../../../events/event.ts";
+import type { EventLog } from "../../../events/log/event_log.ts";
+import { markNews } from "../../../events/log/keys.ts";
+import type { Entry, Store } from "../../../platform/store/store.ts";
+import { type Key, Transaction } from "../../../platform/store/transaction.ts";
+import type { Delivery } from "../../history/delivery.ts";
+import { appendDelivery, readOpen } from "../../history/delivery_store.ts";
+import { startRun } from "../../history/runs.ts";
 import {
   AT_ONCE,
   laneAgenda,
@@ -16,68 +17,14 @@ import {
   type Webhook,
   webhookKey,
   type WebhookRef,
-} from "../webhook.ts";
-import { objectHash } from "./event_facts.ts";
-import type { Decision, LaneState } from "./decision/protocol.ts";
-import { type OpenDelivery, type QueuedEvent, UNTRIED } from "./state/open_delivery.ts";
-import {
-  type BacklogSummary,
-  type Commands,
-  isFailing,
-  type LaneRecord,
-  NEW_RECORD,
-  type Wake,
-} from "./state/lane_record.ts";
-import type { Cursor } from "./state/cursor.ts";
-import type { Backoff } from "./state/backoff.ts";
-import type { Halts } from "./state/halts.ts";
-import type { Pacing } from "./state/pacing.ts";
-
-/**
- * The fields of all parts side by side, with the backoff's `step` as `failures`. A record is written
- * for every delivery, so it leaves out those that are as in a new one.
- */
-export type StoredRecord = Partial<
-  & Cursor
-  & Omit<Backoff, "step">
-  & { failures: number }
-  & Halts
-  & Pacing
-  & Commands
-  & BacklogSummary
-  & Wake
->;
-
-const DEFAULTS: Record<string, unknown> = Object.assign({}, ...Object.values(NEW_RECORD));
-
-export function toStored(record: LaneRecord): StoredRecord {
-  const stored: Record<string, unknown> = {};
-  for (const part of Object.values(record)) {
-    for (const name in part) {
-      const value = part[name];
-      const isEmpty = Array.isArray(value) && value.length === 0;
-      if (!isEmpty && value !== DEFAULTS[name]) stored[name === "step" ? "failures" : name] = value;
-    }
-  }
-  return stored;
-}
-
-export function fromStored(stored: StoredRecord): LaneRecord {
-  const filled = <Part extends object>(defaults: Part): Part => {
-    const part = { ...defaults };
-    for (const name in part) part[name] = (stored as Part)[name] ?? part[name];
-    return part;
-  };
-  return {
-    cursor: filled(NEW_RECORD.cursor),
-    backoff: { ...filled(NEW_RECORD.backoff), step: stored.failures ?? 0 },
-    halts: filled(NEW_RECORD.halts),
-    pacing: filled(NEW_RECORD.pacing),
-    commands: filled(NEW_RECORD.commands),
-    backlog: filled(NEW_RECORD.backlog),
-    wake: filled(NEW_RECORD.wake),
-  };
-}
+} from "../../webhook.ts";
+import { objectHash } from "../reading/event_facts.ts";
+import type { Decision } from "../decision/protocol.ts";
+import type { LaneState } from "../state/lane_state.ts";
+import { type OpenDelivery, UNTRIED } from "../state/open_delivery.ts";
+import type { NumberedEvent } from "../state/event.ts";
+import { isFailing, type LaneRecord } from "../state/lane_record.ts";
+import { fromStored, type StoredRecord, toStored } from "./stored_record.ts";
 
 export const queuePrefix = (ref: WebhookRef): Key => ["lane_queue", ...ref];
 
@@ -95,11 +42,11 @@ export async function readRows(store: Store, ref: WebhookRef): Promise<Rows | nu
   return { webhook: webhook as Entry<Webhook>, record: { ...lane, value: fromStored(lane.value) } };
 }
 
-export function readQueue(store: Store, ref: WebhookRef): Promise<QueuedEvent[]> {
-  return Array.fromAsync(store.scan<QueuedEvent>(queuePrefix(ref)), ({ value }) => value);
+export function readQueue(store: Store, ref: WebhookRef): Promise<NumberedEvent[]> {
+  return Array.fromAsync(store.scan<NumberedEvent>(queuePrefix(ref)), ({ value }) => value);
 }
 
-/** The first attempts that were in flight, which only the record knows of. */
+/** Rebuilds the deliveries that have no row yet, from the record's list of them and the log. */
 export function readUnfiled(
   log: EventLog,
   { orgId, order }: Webhook,
@@ -121,13 +68,16 @@ export function readUnfiled(
         expiresAt: entry ? expiresAt(entry) : createdAt,
       };
       const objects = event ? [objectHash(event)] : [0];
-      // The webhook may have changed since, so `reviewBacklog` checks it before it is sent again.
+      // The webhook may have changed since, so the delivery is checked before it is sent again.
       return { ...delivery, ...UNTRIED, checked: null, order, objects, replayed };
     }),
   );
 }
 
-/** Rows that another node changes meanwhile change the record too, so the next commit fails its check. */
+/**
+ * Rebuilds a lane's state, as after a restart. These reads need not be of one moment: a node that
+ * changes the rows meanwhile also changes the record, so this lane's next commit fails its check.
+ */
 export async function readState(
   store: Store,
   log: EventLog,
@@ -181,7 +131,6 @@ function updateIndexes(
     transaction.set([...TROUBLED_PREFIX, ...ref], webhook.status === "active" && isFailing(record));
   }
   if (before.wake.troubled && !troubled) transaction.delete([...TROUBLED_PREFIX, ...ref]);
-  // The mark that says the log has new events may have been cleared while this lane was taking
-  // none.
+  // The dispatcher may have cleared the log's mark of new events while this lane was taking none.
   if (takesEvents && !before.wake.takesEvents) markNews(transaction, ref[0]);
 }

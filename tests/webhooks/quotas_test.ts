@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { KIB, MIB } from "../../src/platform/bytes.ts";
 import { SECOND } from "../../src/platform/clock.ts";
-import { LaneAllowance, Pools } from "../../src/webhooks/lanes/allowances.ts";
+import { LaneQuota, Pools } from "../../src/webhooks/lanes/sharing/quotas.ts";
 import type { Send } from "../../src/webhooks/lanes/decision/protocol.ts";
 import { eventually } from "../support/eventually.ts";
 import { FakeClock } from "../support/fake_clock.ts";
@@ -10,7 +10,7 @@ import { startParallelScene, upTo } from "./parallel_scene.ts";
 
 /** A lane at concurrency 256 with a backlog, which takes all that it is offered. */
 function greedyLane(pools: Pools, bytes: number) {
-  const share = new LaneAllowance(pools);
+  const share = new LaneQuota(pools);
   const sends: Send[] = [];
   return {
     share,

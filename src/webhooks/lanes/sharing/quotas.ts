@@ -1,27 +1,29 @@
-import { MIB } from "../../platform/bytes.ts";
-import { type Clock, SECOND } from "../../platform/clock.ts";
-import type { Allowance, Send } from "./decision/protocol.ts";
+// Bounds the sockets and bytes of all lanes together, in such a way that receivers which hang cannot
+// use up what the healthy ones need. Each request in flight is counted in one of three pools.
+import { MIB } from "../../../platform/bytes.ts";
+import { type Clock, SECOND } from "../../../platform/clock.ts";
+import type { Quota, Send } from "../decision/protocol.ts";
 
-const POOL: Allowance = { requests: 1024, bytes: 32 * MIB };
-const OVERDUE_POOL: Allowance = { requests: 6144, bytes: 32 * MIB };
-/** Longer than a request waits for a server that is busy with both other pools. */
+const POOL: Quota = { requests: 1024, bytes: 32 * MIB };
+const OVERDUE_POOL: Quota = { requests: 6144, bytes: 32 * MIB };
+/** A healthy receiver answers sooner than this, even while this server is very busy. */
 const OVERDUE_AFTER = 2 * SECOND;
 
-/** What is still free of the requests and bytes that all lanes may have in flight. */
+/** Each pool says how much of it is still free. */
 export class Pools {
-  /** For any lane. */
+  /** Any lane may use this pool. */
   readonly common = { ...POOL };
-  /** Only for what a receiver's answers have earned, so those that never answer cannot fill it. */
+  /** Only lanes whose receivers are answering may use this one, so hanging ones cannot fill it. */
   readonly earned = { ...POOL };
-  /** Takes over earned requests that have waited long, since a busy receiver can begin to hang. */
+  /** A receiver may begin to hang later. Its slow requests then move here, and free `earned`. */
   readonly overdue = { ...OVERDUE_POOL };
-  readonly #poolOf = new Map<Send, Allowance>();
+  readonly #poolOf = new Map<Send, Quota>();
   /** When each request in `earned` began, oldest first. */
   readonly #earnedAt = new Map<Send, number>();
 
   constructor(private readonly clock: Pick<Clock, "elapsed">) {}
 
-  add(send: Send, pool: Allowance): void {
+  add(send: Send, pool: Quota): void {
     this.#poolOf.set(send, pool);
     if (pool === this.earned) this.#earnedAt.set(send, this.clock.elapsed());
     pool.requests--;
@@ -49,22 +51,22 @@ export class Pools {
 }
 
 /**
- * One lane's part of the pools. Its first request is outside them, so that others can never hold it
- * up. Beyond that it may hold only as much as it leaves free.
+ * One lane's part of the pools. Its first request is outside them, so that other lanes can never stop
+ * it. Beyond that, it may hold only as much of a pool as it leaves free for others.
  */
-export class LaneAllowance {
+export class LaneQuota {
   readonly #held = new Set<Send>();
   #heldBytes = 0;
-  /** Twice as many requests as were in flight at the last answer, as in TCP's slow start. */
+  /** Its limit in `earned`: twice what was in flight at the last answer, as in TCP's slow start. */
   #earned = 0;
-  #offeredFrom: Allowance;
+  #offeredFrom: Quota;
 
   constructor(private readonly pools: Pools) {
     this.#offeredFrom = pools.common;
   }
 
-  /** What the lane may add now. It must `take` that before any other lane asks. */
-  offer(): Allowance {
+  /** How much more the lane may start now. Call `takeIf` next, with no `await` between. */
+  offer(): Quota {
     this.pools.moveOverdue();
     const common = this.#partOf(this.pools.common, Infinity);
     const earned = this.#partOf(this.pools.earned, this.#earned - this.#held.size);
@@ -73,7 +75,7 @@ export class LaneAllowance {
     return isEarned ? earned : common;
   }
 
-  /** The requests count from before their commit, so that no other lane is offered their room. */
+  /** Reserves room for the requests before their commit, and gives it back if the commit fails. */
   async takeIf(sends: Send[], commit: () => Promise<boolean>): Promise<boolean> {
     for (const send of sends) this.take(send);
     let isCommitted = false;
@@ -95,13 +97,13 @@ export class LaneAllowance {
     this.pools.remove(send);
   }
 
-  /** A request has ended while `inFlight` were under way. */
+  /** Call this when a request ends, with the number that were in flight. */
   noteOutcome(isReceiverUp: boolean, inFlight: number): void {
     this.#earned = isReceiverUp ? 2 * inFlight : 0;
   }
 
-  #partOf(free: Allowance, most: number): Allowance {
-    // Each one that it takes both adds to its own and leaves one fewer free.
+  #partOf(free: Quota, most: number): Quota {
+    // Half of the difference makes what the lane holds equal to what stays free.
     const bytes = (free.bytes - this.#heldBytes) / 2;
     const requests = Math.min(most, Math.floor((free.requests - this.#held.size) / 2));
     return { requests: bytes > 0 ? Math.max(0, requests) : 0, bytes };

@@ -1,29 +1,29 @@
-import { FIRST_ORG, readOrg } from "../../access/orgs.ts";
-import type { Publisher } from "../../events/publish.ts";
-import { HOUR, isoTime, MINUTE } from "../../platform/clock.ts";
-import type { JsonObject } from "../../platform/http/json.ts";
-import type { OrgId, WebhookId } from "../../platform/ids.ts";
-import type { Platform } from "../../platform/platform.ts";
-import type { Entry } from "../../platform/store/store.ts";
+import { FIRST_ORG, readOrg } from "../../../access/orgs.ts";
+import type { Publisher } from "../../../events/publish.ts";
+import { HOUR, isoTime, MINUTE } from "../../../platform/clock.ts";
+import type { JsonObject } from "../../../platform/http/json.ts";
+import type { OrgId, WebhookId } from "../../../platform/ids.ts";
+import type { Platform } from "../../../platform/platform.ts";
+import type { Entry } from "../../../platform/store/store.ts";
 import {
   type Key,
   TEMPORARY,
   type TemporaryKey,
   Transaction,
-} from "../../platform/store/transaction.ts";
-import { Worker } from "../../platform/worker.ts";
-import { DELIVERY_FAILED, type Notice, NOTICES_PREFIX } from "./operator_notices.ts";
+} from "../../../platform/store/transaction.ts";
+import { Worker } from "../../../platform/worker.ts";
+import { DELIVERY_FAILED, type Notice, NOTICES_PREFIX } from "./notices.ts";
 
-/** For one organisation. Failed deliveries are counted apart, so they never delay a halt's event. */
+/** For each organisation. Failed deliveries have a count of their own, and never delay a halt. */
 const MAX_PER_HOUR = 60;
 /** After a webhook's `operator.delivery_failed`, its next failures gather for this long. */
 const GATHERING_TIME = 10 * MINUTE;
 
-/** Followed by an organisation: its one event that is settled, and may not be in the log yet. */
+/** Followed by an organisation. The row holds the one event that is on its way into the log. */
 const OUTBOX_PREFIX: Key = ["operator_outbox"];
 
 interface Outgoing {
-  /** Keeps a second try, after a crash or on another node, from storing it twice. */
+  /** An idempotency key, so that a second try after a crash or on another node stores nothing. */
   occasion: string;
   type: string;
   webhookId: WebhookId;
@@ -77,18 +77,22 @@ export class OperatorEvents {
   }
 
   async #tellOf(orgId: OrgId): Promise<void> {
-    const { store, publisher } = this.parts;
-    do {
-      const outbox = await store.get<Outgoing>([...OUTBOX_PREFIX, orgId]);
-      if (outbox.value === null) continue;
-      const { occasion, type, webhookId, data } = outbox.value;
-      const event = { type, objectType: "webhook", objectId: webhookId, data };
-      await publisher.announce(FIRST_ORG, occasion, event);
-      await store.commit(new Transaction().check(outbox).delete(outbox.key));
-    } while (!this.worker.isStopped && await this.#fillOutbox(orgId));
+    // A crash may have left an event in the outbox.
+    await this.#emptyOutbox(orgId);
+    while (!this.worker.isStopped && await this.#fillOutbox(orgId)) await this.#emptyOutbox(orgId);
   }
 
-  /** Takes the oldest notice that may be told now. False when there is nothing more to do. */
+  async #emptyOutbox(orgId: OrgId): Promise<void> {
+    const { store, publisher } = this.parts;
+    const outbox = await store.get<Outgoing>([...OUTBOX_PREFIX, orgId]);
+    if (outbox.value === null) return;
+    const { occasion, type, webhookId, data } = outbox.value;
+    const event = { type, objectType: "webhook", objectId: webhookId, data };
+    await publisher.announce(FIRST_ORG, occasion, event);
+    await store.commit(new Transaction().check(outbox).delete(outbox.key));
+  }
+
+  /** Moves the oldest notice that the rate allows into the outbox. False when there is none. */
   #fillOutbox(orgId: OrgId): Promise<boolean> {
     const { store, clock, newId } = this.parts;
     return store.transact(async (transaction) => {

@@ -1,0 +1,56 @@
+// A circuit breaker for webhooks that send in parallel. When five different deliveries fail with no
+// success between, the receiver counts as down. The lane then sends one probe at a time, on the
+// webhook's retry schedule, until one succeeds.
+//
+// A few bad events can trip the breaker too, since their retries fail while nothing else is sent.
+// So a failed retry earns "spare" probes, which try new events without waiting for the schedule.
+import type { DeliveryId } from "../../../platform/ids.ts";
+import { FAILURES_OF_AN_OUTAGE } from "../../retry_policy.ts";
+
+export interface Breaker {
+  /** The deliveries that have failed since the last success, and how often. It lists up to five. */
+  readonly failing: readonly [deliveryId: DeliveryId, failures: number][];
+  readonly spareProbes: number;
+  /** The receiver has answered 429 or `Retry-After` since the last probe, so no spare one goes. */
+  readonly isThrottled: boolean;
+}
+
+export const CLOSED_BREAKER: Breaker = { failing: [], spareProbes: 0, isThrottled: false };
+
+export function isOutage({ failing }: Breaker): boolean {
+  return failing.length >= FAILURES_OF_AN_OUTAGE;
+}
+
+export function hasSpareProbe({ spareProbes, isThrottled }: Breaker): boolean {
+  return spareProbes > 0 && !isThrottled;
+}
+
+/** How often one delivery has failed since the webhook's last success. */
+export function failuresOf({ failing }: Breaker, id: DeliveryId): number {
+  return failing.find(([other]) => other === id)?.[1] ?? 0;
+}
+
+export function countFailure<State extends Breaker>(breaker: State, id: DeliveryId): State {
+  if (isOutage(breaker)) return breaker;
+  const others = breaker.failing.filter(([other]) => other !== id);
+  return { ...breaker, failing: [...others, [id, failuresOf(breaker, id) + 1]] };
+}
+
+/**
+ * A failed retry earns one spare probe, or five if it was refused, since a receiver that refuses is
+ * up and may take other events. Any other failure can only lower the number.
+ */
+export function adjustSpareProbes<State extends Breaker>(
+  breaker: State,
+  failure: { wasRetry: boolean; wasRefused: boolean; wasThrottled: boolean },
+): State {
+  const { wasRetry, wasRefused, wasThrottled } = failure;
+  const most = wasRefused ? FAILURES_OF_AN_OUTAGE : 1;
+  const spareProbes = wasRetry ? most : Math.min(breaker.spareProbes, most);
+  return { ...breaker, spareProbes, isThrottled: breaker.isThrottled || wasThrottled };
+}
+
+/** A spare probe uses up one of them, and a scheduled probe uses up all. */
+export function afterStartingProbe<State extends Breaker>(breaker: State, isSpare: boolean): State {
+  return { ...breaker, spareProbes: isSpare ? breaker.spareProbes - 1 : 0, isThrottled: false };
+}
