@@ -6,7 +6,7 @@ const ROOT = new URL("../../", import.meta.url);
 const pagesIn = (folder: string) =>
   [...Deno.readDirSync(new URL(folder, ROOT))].map(({ name }) => folder + name)
     .filter((path) => path.endsWith(".md"));
-const PAGES = [...pagesIn(""), ...pagesIn("docs/")];
+const PAGES = ["", "docs/", "src/webhooks/"].flatMap(pagesIn);
 
 const proseOf = (page: URL) => Deno.readTextFileSync(page).replace(/```.*?```/gs, "");
 
