@@ -2,18 +2,9 @@ import type { Actor } from "../access/actor.ts";
 import { type ApiRoute, route } from "../access/api_route.ts";
 import { jsonResponse } from "../platform/http/json.ts";
 import { pageOf, pageQuery, slicePage } from "../platform/http/paging.ts";
-import type { Deliveries } from "./tracing/deliveries.ts";
+import type { Interventions } from "./interventions/interventions.ts";
 import { restoreAnswers, stripAnswers } from "./interventions/repeated_answers.ts";
-import type { Erasure } from "./upkeep/erasure.ts";
-import {
-  newWebhookView,
-  rotationInput,
-  rotationView,
-  savedWebhookView,
-  webhookChange,
-  webhookInput,
-  webhookView,
-} from "./managing/schemas.ts";
+import type { Replays } from "./interventions/replays.ts";
 import {
   periodInput,
   redeliveryView,
@@ -23,15 +14,24 @@ import {
   testInput,
 } from "./interventions/schemas.ts";
 import {
+  newWebhookView,
+  rotationInput,
+  rotationView,
+  savedWebhookView,
+  webhookChange,
+  webhookInput,
+  webhookView,
+} from "./managing/schemas.ts";
+import type { Webhooks } from "./managing/webhooks.ts";
+import type { Deliveries } from "./tracing/deliveries.ts";
+import {
   deliveriesQuery,
   deliveryDetail,
   type DeliveryView,
   deliveryView,
   eventDeliveryView,
 } from "./tracing/schemas.ts";
-import type { Webhooks } from "./managing/webhooks.ts";
-import type { Interventions } from "./interventions/interventions.ts";
-import type { Replays } from "./interventions/replays.ts";
+import type { Erasure } from "./upkeep/erasure.ts";
 
 const scope = "webhooks:manage";
 
@@ -46,6 +46,7 @@ interface Services {
 export function webhookRoutes(
   { webhooks, deliveries, interventions, replays, erasure }: Services,
 ): ApiRoute[] {
+  // Keeps receivers' answers out of the responses that are stored for an `Idempotency-Key`.
   const erasable = {
     strip: stripAnswers,
     restore: async (

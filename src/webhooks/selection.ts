@@ -1,3 +1,4 @@
+// Decides which events a webhook gets, and checks a selection before it is saved.
 import { isDeepStrictEqual } from "node:util";
 import { atLeast } from "../access/grants.ts";
 import type { EventTypes } from "../events/catalog/event_type.ts";
@@ -18,9 +19,10 @@ export function selects(
   if (ownTypesOnly && isBuiltIn(event.type, types)) return false;
   if (event.audience.exempt || !event.type.startsWith("card.")) return true;
   const { collection, tags } = event.audience;
-  return (filter.collections.length === 0 ||
-    filter.collections.some((name) => name === collection)) &&
-    (filter.tags.length === 0 || filter.tags.some((tag) => tags.includes(tag)));
+  const hasCollection = filter.collections.length === 0 ||
+    filter.collections.some((name) => name === collection);
+  if (!hasCollection) return false;
+  return filter.tags.length === 0 || filter.tags.some((tag) => tags.includes(tag));
 }
 
 /** Whether two selections ask for the same events, whatever each may see. */
@@ -43,7 +45,7 @@ export function matchedTypes(
   { events, access, ownTypesOnly }: Selection,
   types: EventTypes,
 ): { visible: string[]; hidden: string[] } {
-  // The operator's types are nobody else's concern, not even as names.
+  // Types for superadmins are not even named as hidden to a webhook with a lower role.
   const matched = [...types.values()].filter(({ type, role, archived }) =>
     !archived && matchesAny(type, events) && (role !== "superadmin" || access.role === role)
   ).filter(({ type }) => !ownTypesOnly || !isBuiltIn(type, types));
@@ -53,34 +55,34 @@ export function matchedTypes(
   return { visible: namesWhere(true), hidden: namesWhere(false) };
 }
 
-/** A mask that can never match is a typing mistake or a role set too low, and would fail silently. */
+/**
+ * Refuses a mask that matches no type which the webhook can get. Such a mask is a typing mistake or
+ * needs a higher role, and would otherwise fail silently.
+ */
 export function assertMasksMatch(selection: Selection, types: EventTypes): void {
   const { visible } = matchedTypes(selection, types);
   for (const mask of selection.events) {
-    // A star also stands for types to come, and for those that are never registered.
+    // `*` is always accepted, because it also covers future and unregistered types.
     if (mask === "*" || visible.some((type) => matchesMask(type, mask))) continue;
-    const needed = [...types.keys()].sort().find((type) =>
+    const match = [...types.keys()].sort().find((type) =>
       !types.get(type)!.archived && matchesMask(type, mask)
     );
-    if (needed && selection.ownTypesOnly && isBuiltIn(needed, types)) {
+    if (match && selection.ownTypesOnly && isBuiltIn(match, types)) {
       const message = `${mask} matches built-in types, and this webhook takes own types only.`;
       throw invalidField("events", "mask_matches_nothing", message);
     }
-    throw invalidField(
-      "events",
-      "mask_matches_nothing",
-      needed
-        ? `${mask} matches only types above this webhook's role. Set access.role to ${
-          types.get(needed)?.role
-        }.`
-        : `${mask} matches no type in use. See GET /v1/webhooks/catalog, where you can also add your own.`,
-    );
+    const role = match && types.get(match)?.role;
+    const message = match
+      ? `${mask} matches only types above this webhook's role. Set access.role to ${role}.`
+      : `${mask} matches no type in use. See GET /v1/webhooks/catalog, where you can also add ` +
+        "your own.";
+    throw invalidField("events", "mask_matches_nothing", message);
   }
 }
 
 /**
- * For a change that lowers a webhook's role without being asked to. A type that it gets, and would
- * still choose, must not stop arriving with nobody told. The refusal does not name the type.
+ * Refuses a change whose side effect, a lower role, would silently stop a type that the webhook
+ * gets and still chooses. The error does not name the type, which the caller may not see.
  */
 export function assertLosesNoType(
   before: Selection,
