@@ -63,10 +63,10 @@ function nextAttemptOut(time: number | null): object {
 }
 
 /** For a message's endpoints, Svix gives the latest attempt's status even while another is to come. */
-function outcomeOut({ found, outcome }: EventOutcome, now: number): object {
+function outcomeOut({ recipient, outcome }: EventOutcome, now: number): object {
   if (typeof outcome === "string") return statusOut(outcome === "waiting" ? "pending" : "fail");
   const status = outcome.status === "retrying" ? "fail" : STATUS_OF[outcome.status];
-  return { ...statusOut(status), ...nextAttemptOut(nextAttemptOf(found, outcome, now)) };
+  return { ...statusOut(status), ...nextAttemptOut(nextAttemptOf(recipient, outcome, now)) };
 }
 
 function responseOf({ erased, failure, answer }: Attempt): string {
@@ -193,12 +193,12 @@ export function attemptOperations(parts: SvixParts): Operation[] {
         const types = typesShownTo(actor, await catalog.of(actor.orgId));
         const test = await findTest(parts, actor, params.msg_id);
         const outcomes: EventOutcome[] = test
-          ? [{ found: test.found, outcome: test.delivery }]
+          ? [{ recipient: test.recipient, outcome: test.delivery }]
           : await outcomesOfEvent(parts, actor, params.msg_id);
         const rows = await Promise.all(
           outcomes
             .filter(({ outcome, isMissed }) => outcome !== "not_subscribed" && !isMissed)
-            .map(async (row) => ({ ...row, webhook: await outlineWebhook(parts, row.found) })),
+            .map(async (row) => ({ ...row, webhook: await outlineWebhook(parts, row.recipient) })),
         );
         const idOf = ({ webhook }: typeof rows[number]): string => webhook.id;
         return page(query, {

@@ -12,7 +12,7 @@ import {
   type WebhookOutline,
 } from "../webhooks/managing/schemas.ts";
 
-export const AS_ENDPOINT: SaveOptions = { isOpen: true, missesWhileDisabled: true };
+export const AS_ENDPOINT: SaveOptions = { isReadable: true, missesWhileDisabled: true };
 
 const core = webhookInput.shape;
 const typeNames = z.array(typeName.or(z.string().max(256).regex(/^[\w.-]+\.$/)))

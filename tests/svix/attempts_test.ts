@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { DAY, HOUR, isoTime, MINUTE, SECOND } from "../../src/platform/clock.ts";
-import { MAX_STEPS } from "../../src/webhooks/listing/history_walk.ts";
+import { MAX_CANDIDATES } from "../../src/webhooks/listing/history_walk.ts";
 import { TestApp } from "../support/app.ts";
 import { hang, Receiver } from "../support/receiver.ts";
 import { addEndpoint, readAll, send, shopIn } from "./message_support.ts";
@@ -146,7 +146,7 @@ Deno.test("a long history of batches is searched a bounded piece at a time", asy
   await own.ok("PATCH", "/v1/webhooks/main", { status: "paused" });
   const rare = await send(svix, { eventType: "rare" });
   const events = Array(100).fill({ type: "common", data: {} });
-  for (let sent = 0; sent <= MAX_STEPS; sent += 100) {
+  for (let sent = 0; sent <= MAX_CANDIDATES; sent += 100) {
     await own.ok("POST", "/v1/events/batch", { events });
   }
   await own.ok("PATCH", "/v1/webhooks/main", { status: "active" });

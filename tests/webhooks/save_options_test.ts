@@ -35,12 +35,12 @@ Deno.test("a secret is read back only if its webhook was made open or in a porta
   await using app = await TestApp.start();
   const webhooks = await bareWebhooks(app);
   const plain = await webhooks.create(OWNER, INPUT);
-  await webhooks.update(OWNER, plain.id, {}, null, { isOpen: true });
+  await webhooks.update(OWNER, plain.id, {}, null, { isReadable: true });
   await webhooks.rotateSecret(portal(false), plain.id, 0);
   await assert.rejects(webhooks.secretOf(OWNER, plain.id), { status: 403 });
   for (
     const { id, secret } of [
-      await webhooks.create(OWNER, INPUT, { isOpen: true }),
+      await webhooks.create(OWNER, INPUT, { isReadable: true }),
       await webhooks.create(portal(false), INPUT),
     ]
   ) {
@@ -72,8 +72,8 @@ Deno.test("only open headers are read back or follow to another host", async () 
   const webhooks = await bareWebhooks(app);
   const { id } = await webhooks.create(OWNER, { ...INPUT, headers: { "X-Private": "p" } });
   const shown = () => webhooks.headersOf(OWNER, id);
-  const move = (isOpen: boolean) =>
-    webhooks.update(OWNER, id, { url: "https://other.test/" }, null, { isOpen });
+  const move = (isReadable: boolean) =>
+    webhooks.update(OWNER, id, { url: "https://other.test/" }, null, { isReadable });
   await webhooks.patchHeaders(OWNER, id, { "X-Team": "a", Authorization: "Bearer t" });
   await webhooks.patchHeaders(OWNER, id, { "x-team": null, "X-Zone": "b", "X-Private": "" });
   assert.deepEqual(await shown(), {

@@ -1,5 +1,6 @@
 import type { Html } from "../../platform/http/html.ts";
-import type { CarriedEvent, SentRequest } from "../../webhooks/tracing/delivery_trace.ts";
+import type { CarriedEvent } from "../../webhooks/tracing/delivery_trace.ts";
+import type { SentRequest } from "../../webhooks/tracing/sent_request.ts";
 import { objectName } from "../events/event_page.tsx";
 import { Card, Code, Empty, Facts, Heading, Live, Table, Time } from "../ui/blocks.tsx";
 import type { ScreenContext, SharedScreen } from "../screen.tsx";

@@ -1,5 +1,6 @@
-// Puts a webhook's attempts in order of time. Nearly all are a delivery's first, made at once and
-// with success. The delivery's own id orders those, so only the others cost a row.
+// Orders a webhook's attempts by time. Most are first attempts that succeed as soon as their
+// delivery is created, and the delivery's id already orders those. Only the others get a row in
+// this index.
 import { SECOND } from "../../platform/clock.ts";
 import { type DeliveryId, ulidFloor, ulidOf, ulidTime } from "../../platform/ids.ts";
 import { isSuccess } from "../../platform/outbound/client.ts";
@@ -7,21 +8,21 @@ import type { Key, Transaction } from "../../platform/store/transaction.ts";
 import type { WebhookRef } from "../webhook.ts";
 import type { Attempt, DeliveryRecord } from "./delivery.ts";
 
-/** How long after its delivery's id was made an attempt still counts as made at once. */
-export const PROMPT_WITHIN = SECOND;
+/** An attempt that starts later than this after the time in its delivery's id is indexed. */
+export const MAX_UNINDEXED_DELAY = SECOND;
 
 const TIME_DIGITS = 12;
 const NUMBER_DIGITS = 6;
 export const SORT_KEY_LENGTH = TIME_DIGITS + 32 + NUMBER_DIGITS;
 
-/** Followed by an attempt's `sortKey`. */
+/** A row's key is this prefix and an attempt's `sortKey`. */
 export const attemptsPrefix = (ref: WebhookRef): Key => ["delivery_attempt", ...ref];
 
 export interface NumberedAttempt {
   attempt: Attempt;
-  /** It counts from 1, and includes the attempts that are no longer kept. */
+  /** The attempt's number in its delivery, from 1. Attempts that are no longer kept count too. */
   number: number;
-  /** Its time, its delivery and its number, in hex. */
+  /** The attempt's time, its delivery's id and its number, in hex. */
   sortKey: string;
   isIndexed: boolean;
 }
@@ -32,10 +33,10 @@ export function succeeded(attempt: Attempt): boolean {
 
 export function needsIndexRow(id: DeliveryId, attempt: Attempt, number: number): boolean {
   const delay = attempt.at - ulidTime(ulidOf(id));
-  return number !== 1 || !succeeded(attempt) || delay < 0 || delay > PROMPT_WITHIN;
+  return number !== 1 || !succeeded(attempt) || delay < 0 || delay > MAX_UNINDEXED_DELAY;
 }
 
-/** How the sort keys of this time begin. */
+/** The digits with which every sort key of this millisecond begins. */
 export function timePrefix(time: number): string {
   return ulidFloor(time).slice(0, TIME_DIGITS);
 }
@@ -44,7 +45,7 @@ export function sortKeyOf(time: number, id: DeliveryId, number: number): string 
   return timePrefix(time) + ulidOf(id) + number.toString(16).padStart(NUMBER_DIGITS, "0");
 }
 
-export function deliveryIn(sortKey: string): DeliveryId {
+export function deliveryIdIn(sortKey: string): DeliveryId {
   return `dlv_${sortKey.slice(TIME_DIGITS, TIME_DIGITS + 32)}`;
 }
 
@@ -58,23 +59,26 @@ export function numberedAttempts(record: DeliveryRecord): NumberedAttempt[] {
   });
 }
 
-/** Brings the index from one state of a record to the next. Null stands for no record. */
+/** Updates the index for a change to a record. Null means that the record does not exist. */
 export function indexAttempts(
   transaction: Transaction,
   ref: WebhookRef,
   before: DeliveryRecord | null,
   after: DeliveryRecord | null,
 ): void {
-  const [had, has] = [indexedKeys(before), indexedKeys(after)];
-  for (const key of had) if (!has.includes(key)) transaction.delete([...attemptsPrefix(ref), key]);
-  for (const key of has) {
-    if (!had.includes(key)) transaction.set([...attemptsPrefix(ref), key], true);
+  const [oldKeys, newKeys] = [indexedKeys(before), indexedKeys(after)];
+  for (const key of oldKeys) {
+    if (!newKeys.includes(key)) transaction.delete([...attemptsPrefix(ref), key]);
+  }
+  for (const key of newKeys) {
+    if (!oldKeys.includes(key)) transaction.set([...attemptsPrefix(ref), key], true);
   }
 }
 
 function indexedKeys(record: DeliveryRecord | null): string[] {
   if (record === null) return [];
   const { id, attempts, attemptCount } = record;
+  // A shortcut for the usual case, which builds no sort key.
   if (attempts.length === 1 && !needsIndexRow(id, attempts[0]!, attemptCount)) return [];
   return numberedAttempts(record).filter(({ isIndexed }) => isIndexed).map((each) => each.sortKey);
 }

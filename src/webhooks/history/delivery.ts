@@ -1,12 +1,12 @@
 // A delivery and its attempts, as they are stored.
+import { RETENTION } from "../../events/event.ts";
 import { KIB } from "../../platform/bytes.ts";
 import type { DeliveryId, EventId } from "../../platform/ids.ts";
 import type { Answer } from "../../platform/outbound/client.ts";
 import type { Failure } from "../../platform/outbound/failures.ts";
-import { RETENTION } from "../../events/event.ts";
 import type { Period } from "../webhook.ts";
 
-// These keep a delivery's record well inside one stored value.
+// These limits keep a delivery's record well below the 64 KiB that a stored value holds.
 const ANSWER_BYTES_KEPT = KIB;
 const LOCATION_LENGTH_KEPT = 500;
 export const MAX_ATTEMPTS_KEPT = 20;
@@ -23,7 +23,7 @@ export const DELIVERY_STATUSES = [
 ] as const;
 export type DeliveryStatus = typeof DELIVERY_STATUSES[number];
 
-/** A delivery with one of these is still being worked on by its lane. */
+/** A delivery is open while its lane is still trying to send it. */
 export const OPEN_STATUSES: readonly DeliveryStatus[] = ["pending", "retrying"];
 
 /** One request, and what came of it. */
@@ -35,14 +35,17 @@ export interface Attempt {
   location?: string;
   /** The start of the answer's body. */
   answer?: Uint8Array;
-  /** Its body and `location` have been erased. */
+  /** Set once `answer` and `location` have been erased. */
   erased?: true;
-  /** The first and last position of a batch that failed, and so may yet be split. */
+  /**
+   * The lowest and highest position in a batch's failed request. The batch may be split later, and
+   * its `members` then no longer say which events this answer may quote.
+   */
   span?: [first: number, last: number];
   redelivery?: true;
-  /** The webhook's revision and a checksum of the signature, by which the request is rebuilt. */
+  /** The webhook's revision and a checksum of the signature, for rebuilding the request. */
   sent?: [revision: number, fingerprint: number];
-  /** A redirect that counted as a success. */
+  /** Set when the answer was a redirect that counted as a success. */
   accepted?: true;
 }
 
@@ -56,7 +59,7 @@ export interface Delivery {
   /** Null for an event that was damaged, or had been purged, when this was written. */
   eventId: EventId | null;
   eventType: string | null;
-  /** In the log. It is 0 for a test, as is `sequence`. */
+  /** The event's position in the log. For a test, this and `sequence` are 0. */
   position: number;
   sequence: number;
   /** The events of a batch, the first included. */
@@ -67,12 +70,17 @@ export interface Delivery {
 }
 
 export interface DeliveryRecord extends Delivery {
-  /** The latest ones, oldest first. */
+  /** The latest `MAX_ATTEMPTS_KEPT` attempts, oldest first. */
   attempts: Attempt[];
 }
 
 export function membersOf({ position, sequence, members }: Delivery): Member[] {
   return members ?? [[position, sequence]];
+}
+
+/** The log positions of a delivery's events, in the order of its members. */
+export function positionsOf(delivery: Delivery): number[] {
+  return membersOf(delivery).map(([position]) => position);
 }
 
 export function isOpen({ status }: Delivery): boolean {
@@ -83,7 +91,7 @@ export function isTest({ sequence }: Delivery): boolean {
   return sequence === 0;
 }
 
-/** Whether the event that expires at this time was stored in the period. */
+/** Whether an event was stored in the period, judging by when it expires. */
 export function wasStoredIn(
   { since, until }: Period,
   { expiresAt }: { expiresAt: number },
@@ -92,12 +100,12 @@ export function wasStoredIn(
   return storedAt >= (since ?? 0) && storedAt < (until ?? Infinity);
 }
 
-/** Whether a failed delivery belongs to the period and its events are still kept. */
+/** Whether a bulk redelivery of the period should send this failed delivery again. */
 export function isToBeReopened(delivery: Delivery, period: Period, now: number): boolean {
   return !isTest(delivery) && delivery.expiresAt > now && wasStoredIn(period, delivery);
 }
 
-/** The delivery without what only an open one or a record has, and perhaps with another status. */
+/** Copies only the fields of `Delivery`, which drops a record's attempts and a lane's state. */
 export function plainDelivery(delivery: Delivery, status = delivery.status): Delivery {
   const { id, createdAt, eventId, eventType, position, sequence, attemptCount, expiresAt } =
     delivery;

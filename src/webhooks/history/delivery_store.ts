@@ -7,6 +7,7 @@ import { countDaily } from "../../platform/store/daily_counts.ts";
 import { DueIndex } from "../../platform/store/due_index.ts";
 import { justAfter, type Store } from "../../platform/store/store.ts";
 import type { Key, Transaction } from "../../platform/store/transaction.ts";
+import type { WebhookRef } from "../webhook.ts";
 import { indexAttempts } from "./attempt_index.ts";
 import {
   type Attempt,
@@ -17,12 +18,13 @@ import {
   membersOf,
   OPEN_STATUSES,
 } from "./delivery.ts";
-import type { WebhookRef } from "../webhook.ts";
+
+const OPEN_PER_READ = 200;
 
 /** What one commit does to a delivery's record. */
 export interface DeliveryChange {
   delivery: Delivery;
-  /** Whether there is a row already, with earlier attempts to keep. */
+  /** Whether the delivery already has a row, whose earlier attempts must be kept. */
   wasFiled: boolean;
   attempt?: Attempt;
   /** How many events that attempt delivered. */
@@ -32,24 +34,32 @@ export interface DeliveryChange {
 export const deliveriesPrefix = (ref: WebhookRef): Key => ["delivery", ...ref];
 export const deliveryKey = (ref: WebhookRef, id: DeliveryId): Key => [...deliveriesPrefix(ref), id];
 
-/** Followed by a status and an id. Nearly all are `delivered`, so those are not listed here. */
+/**
+ * The index by status. A key is this prefix, a status and a delivery's id. Nearly all deliveries
+ * end as `delivered`, so the index leaves that status out to save a write.
+ */
 export const statusPrefix = (ref: WebhookRef): Key => ["delivery_by_status", ...ref];
 
 /**
- * Each entry names the first of some deliveries that expire in the same minute, and the block of
- * their run if they have one. `EVERY_DELIVERY` as the id stands for all of a deleted webhook's.
+ * An entry in the purge's index: the delivery at which the purge starts, and, if the entry is for a
+ * run (see `runs.ts`), that run's block.
  */
 export type Expiry =
   | [...WebhookRef, firstId: DeliveryId]
   | [...WebhookRef, firstId: DeliveryId, block: number];
 export const deliveryExpiry = new DueIndex<Expiry>("delivery_expiry");
+/** As an entry's `firstId`, this tells the purge to delete all that a deleted webhook has left. */
 export const EVERY_DELIVERY = "";
 
-/** For each webhook, how many deliveries were given up since the last alert. */
+/** A counter for each webhook of the events that were given up since the last alert. */
 export const GIVEN_UP_PREFIX: Key = ["delivery_given_up"];
-/** Ends the key of a second count: refusals of reopened deliveries, perhaps of one many times. */
+/**
+ * Added to a webhook's given-up key, this names a second counter: events that were redelivered and
+ * refused again. It is separate because the same event can be counted many times.
+ */
 export const AGAIN = "again";
 
+/** The keys of an organisation's daily counts of delivered events and of failed attempts. */
 export const deliveredSeries = (orgId: OrgId): Key => ["deliveries", orgId];
 export const failedSeries = (orgId: OrgId): Key => ["failed_attempts", orgId];
 
@@ -70,7 +80,7 @@ export async function appendDelivery(
   saveRecord(transaction, ref, before, record, isInRun);
   if (attempt && delivered) countDaily(transaction, deliveredSeries(ref[0]), attempt.at, delivered);
   else if (attempt) countDaily(transaction, failedSeries(ref[0]), attempt.at);
-  // A single redelivery that fails leaves its delivery as it was.
+  // A delivery that was already `failed` is not counted again when a single redelivery fails.
   if (record.status === "failed" && attempt && before?.status !== "failed") {
     const key = [...GIVEN_UP_PREFIX, ...ref, ...attempt.redelivery ? [AGAIN] : []];
     transaction.add(key, membersOf(record).length);
@@ -78,8 +88,9 @@ export async function appendDelivery(
 }
 
 /**
- * The record of an expired delivery outlives its event, so that the list can explain the gap in
- * `sequence`. Its attempts do not, because an answer may quote the event.
+ * The record after a change. An expired delivery is kept for a second retention period, so that the
+ * list can explain the gap in `sequence`. Its attempts are dropped, because an answer may quote the
+ * expired event.
  */
 function toRecord(
   before: DeliveryRecord | null,
@@ -95,6 +106,7 @@ function toRecord(
   return { ...delivery, attempts: attempts.slice(-MAX_ATTEMPTS_KEPT) };
 }
 
+/** Writes a record and its indexes. With `isInRun`, its run's expiry entry already covers it. */
 export function saveRecord(
   transaction: Transaction,
   ref: WebhookRef,
@@ -106,7 +118,7 @@ export function saveRecord(
   transaction.set(deliveryKey(ref, id), record);
   indexAttempts(transaction, ref, before, record);
   if (before?.status !== status) {
-    if (before) unlist(transaction, ref, before);
+    if (before) removeFromStatusIndex(transaction, ref, before);
     if (status !== "delivered") transaction.set([...statusPrefix(ref), status, id], true);
   }
   if (isInRun || OPEN_STATUSES.includes(status)) return;
@@ -120,10 +132,14 @@ export function deleteRecord(
 ): void {
   transaction.delete(deliveryKey(ref, record.id));
   indexAttempts(transaction, ref, record, null);
-  unlist(transaction, ref, record);
+  removeFromStatusIndex(transaction, ref, record);
 }
 
-function unlist(transaction: Transaction, ref: WebhookRef, { status, id }: Delivery): void {
+function removeFromStatusIndex(
+  transaction: Transaction,
+  ref: WebhookRef,
+  { status, id }: Delivery,
+): void {
   if (status !== "delivered") transaction.delete([...statusPrefix(ref), status, id]);
 }
 
@@ -135,7 +151,10 @@ export function readDelivery(
   return store.value<DeliveryRecord>(deliveryKey(ref, id));
 }
 
-/** Newest first, and one past the limit if there are more. With `delivered`, others come too. */
+/**
+ * Reads up to `limit + 1` records, newest first, so that the caller can tell if more follow. The
+ * caller must still filter by status: `delivered` has no index, so it reads every record.
+ */
 export async function listDeliveries(
   store: Store,
   ref: WebhookRef,
@@ -145,10 +164,10 @@ export async function listDeliveries(
   if (status === undefined || status === "delivered") {
     return (await store.list<DeliveryRecord>(deliveriesPrefix(ref), range)).map((row) => row.value);
   }
-  return readListed(store, ref, await store.list([...statusPrefix(ref), status], range));
+  return readIndexedRecords(store, ref, await store.list([...statusPrefix(ref), status], range));
 }
 
-/** Oldest first, of those whose ids follow `after`, up to `through`. */
+/** Reads the failed deliveries with ids above `after` and up to `through`, oldest first. */
 export async function readFailed(
   store: Store,
   ref: WebhookRef,
@@ -158,17 +177,22 @@ export async function readFailed(
 ): Promise<DeliveryRecord[]> {
   if (after >= through) return [];
   const range = { limit, from: justAfter([after]), before: justAfter([through]) };
-  return readListed(store, ref, await store.list([...statusPrefix(ref), "failed"], range));
+  return readIndexedRecords(store, ref, await store.list([...statusPrefix(ref), "failed"], range));
 }
 
-/** The rows of open deliveries hold all that their lane knows of them. Attempts are left out. */
+/**
+ * Reads all open deliveries, without their attempts. An open delivery's row also holds the lane's
+ * state for it, such as its retry time, and `T` is the type that includes this.
+ */
 export async function readOpen<T extends Delivery>(store: Store, ref: WebhookRef): Promise<T[]> {
   const open: T[] = [];
   for (const status of OPEN_STATUSES) {
-    for (let from: Key = [""];;) {
-      const rows = await store.list([...statusPrefix(ref), status], { limit: 200, from });
+    let from: Key = [""];
+    while (true) {
+      const rows = await store.list([...statusPrefix(ref), status], { limit: OPEN_PER_READ, from });
       if (rows.length === 0) break;
-      for (const { attempts: _, ...delivery } of await readListed(store, ref, rows)) {
+      for (const { attempts: _, ...delivery } of await readIndexedRecords(store, ref, rows)) {
+        // The status may have changed since the index was read.
         if (delivery.status === status) open.push(delivery as T);
       }
       from = justAfter(rows.at(-1)!.key.slice(-1));
@@ -177,8 +201,8 @@ export async function readOpen<T extends Delivery>(store: Store, ref: WebhookRef
   return open;
 }
 
-/** The records that rows of the index by status stand for. */
-export async function readListed(
+/** Reads the records that rows of the index by status point to. */
+export async function readIndexedRecords(
   store: Store,
   ref: WebhookRef,
   rows: { key: Key }[],

@@ -1,7 +1,8 @@
-// A receiver's answer may quote what it was sent, so it goes when an event's data is erased.
+// Erases receivers' answers from attempts. An answer may quote the event that was sent, so it must
+// be erased along with that event's data.
 import type { EventLog } from "../../events/log/event_log.ts";
 import type { OrgId } from "../../platform/ids.ts";
-import { type Attempt, type DeliveryRecord, type Member, membersOf } from "./delivery.ts";
+import { type Attempt, type DeliveryRecord, type Member, positionsOf } from "./delivery.ts";
 
 export function hasAnswer({ answer, location }: Attempt): boolean {
   return answer !== undefined || location !== undefined;
@@ -12,17 +13,19 @@ export function withoutAnswer(attempt: Attempt): Attempt {
   return attempt.failure ? attempt : { ...kept, erased: true };
 }
 
-/** The record without the answers to requests that held any of these events. Null if it has none. */
+/**
+ * Erases the answers to requests that may have held an event at one of these positions. Returns
+ * null if the record has no such answer.
+ */
 export function withoutAnswersTo(
   positions: number[],
   record: DeliveryRecord,
 ): DeliveryRecord | null {
-  const isMember = membersOf(record).some(([each]) => positions.includes(each));
-  const mayQuote = (attempt: Attempt): boolean => {
-    const [first, last] = attempt.span ?? [Infinity, 0];
-    return hasAnswer(attempt) &&
-      (isMember || positions.some((each) => first <= each && each <= last));
-  };
+  const isMember = positionsOf(record).some((each) => positions.includes(each));
+  const wasInSpan = ({ span }: Attempt): boolean =>
+    span !== undefined && positions.some((each) => span[0] <= each && each <= span[1]);
+  const mayQuote = (attempt: Attempt): boolean =>
+    hasAnswer(attempt) && (isMember || wasInSpan(attempt));
   if (!record.attempts.some(mayQuote)) return null;
   const attempts = record.attempts.map((each) => mayQuote(each) ? withoutAnswer(each) : each);
   return { ...record, attempts };

@@ -5,8 +5,6 @@ import { once } from "../../access/idempotency/steps.ts";
 import { findEvent } from "../../events/feed.ts";
 import { ApiError } from "../../platform/errors.ts";
 import type { DeliveryId, EventId, WebhookId } from "../../platform/ids.ts";
-import { bulkRedeliveryOf } from "../lanes/state/lane_record.ts";
-import { countFailed } from "../managing/counting.ts";
 import {
   type DeliveryRecord,
   isOpen,
@@ -14,26 +12,35 @@ import {
   membersOf,
   wasStoredIn,
 } from "../history/delivery.ts";
-import { withPendingSkip } from "../tracing/delivery_list.ts";
-import { outcomeAt } from "../tracing/event_deliveries.ts";
 import { readOpen } from "../history/delivery_store.ts";
 import { Batch } from "../lanes/decision/plan/batch.ts";
 import { LogReader } from "../lanes/reading/log_reader.ts";
+import { replaySpans } from "../lanes/state/cursor.ts";
 import type { EventFacts } from "../lanes/state/event.ts";
+import { bulkRedeliveryOf } from "../lanes/state/lane_record.ts";
+import { countFailed } from "../managing/counting.ts";
 import type { WebhookParts } from "../managing/parts.ts";
 import { revise } from "../managing/registry.ts";
-import type { PeriodInput, RedeliveryView } from "./schemas.ts";
-import type { DeliveryView } from "../tracing/schemas.ts";
-import { selects } from "../selection.ts";
-import { sendTest } from "./test_send.ts";
 import { viewWithWaiting } from "../managing/views.ts";
+import { selects } from "../selection.ts";
+import {
+  awaitsRedelivery,
+  redeliveryAfter,
+  requireVisibleDelivery,
+} from "../tracing/deliveries.ts";
+import { withPendingSkip } from "../tracing/delivery_list.ts";
 import { viewDelivery } from "../tracing/delivery_view.ts";
+import { outcomeAt } from "../tracing/event_deliveries.ts";
+import type { DeliveryView } from "../tracing/schemas.ts";
 import { missesEvent, type Period, type Webhook } from "../webhook.ts";
-import { awaitsRedelivery, redeliveryAfter, shownDelivery } from "../tracing/deliveries.ts";
-import { assertRoom } from "./waiting_commands.ts";
-import { replaySpans } from "../lanes/state/cursor.ts";
+import type { PeriodInput, RedeliveryView } from "./schemas.ts";
+import { sendTest } from "./test_send.ts";
+import { assertRoomForCommand } from "./waiting_commands.ts";
 
-/** How an owner steps in for deliveries: test, redeliver and skip. All but a test are commands to the lane. */
+/**
+ * Lets an owner test a webhook, and redeliver or skip its deliveries. A test is sent from here; the
+ * others are stored as commands for the lane.
+ */
 export class Interventions {
   constructor(private readonly parts: WebhookParts) {}
 
@@ -42,8 +49,9 @@ export class Interventions {
   }
 
   /**
-   * With `seenAttempts`, the `attempt_count` that the caller saw, a repeat of the call sends nothing:
-   * a redelivery that is waiting, or was made since, answers it.
+   * Asks the lane to send a delivery once more. `seenAttempts` is the `attempt_count` that the
+   * caller last saw. If it is given, nothing is sent when a redelivery is waiting or was made
+   * since.
    */
   redeliver(
     actor: Actor,
@@ -52,14 +60,14 @@ export class Interventions {
     seenAttempts?: number,
   ): Promise<DeliveryView> {
     return this.parts.registry.change(actor, id, async (current, transaction) => {
-      const delivery = await shownDelivery(this.parts, actor, current, deliveryId);
+      const delivery = await requireVisibleDelivery(this.parts, actor, current, deliveryId);
       const view = viewDelivery(current, delivery, this.parts.clock.now());
       const isRepeat = seenAttempts !== undefined &&
         (awaitsRedelivery(current, deliveryId) || redeliveryAfter(view, seenAttempts));
       if (isRepeat) return view;
       await once(actor, transaction, { name: "redelivery" }, async () => {
         await this.#assertSendable(current.webhook, delivery);
-        assertRoom(current.lane.commands.redeliveries, "redeliveries");
+        assertRoomForCommand(current.lane.commands.redeliveries, "redeliveries");
         revise(transaction, current, {}, { kind: "redeliver", deliveryId });
       });
       return view;
@@ -67,8 +75,8 @@ export class Interventions {
   }
 
   /**
-   * Sends an event to a webhook once more, or for the first time if the webhook has passed it over
-   * and now wants it. One that is still waiting for its turn is left to that.
+   * Sends an event to a webhook again, or for the first time if the webhook did not get it then but
+   * selects it now. Does nothing if the event is still waiting for its turn.
    */
   async resendEvent(actor: Actor, id: WebhookId, eventId: EventId): Promise<void> {
     const { registry, catalog } = this.parts;
@@ -81,25 +89,31 @@ export class Interventions {
     const { webhook } = current;
     const outcome = await outcomeAt(this.parts, current, event);
     if (outcome === "waiting" && missesEvent(webhook, event.position)) {
-      const message = "This event came while the endpoint was disabled. Enable it, then resend.";
-      throw new ApiError(409, "webhooks.not_redeliverable", message);
+      throw notRedeliverable(
+        "This event came while the endpoint was disabled. Enable it, then resend.",
+      );
     }
     if (outcome === "waiting") return;
     if (outcome !== "not_subscribed") {
-      return void await this.redeliver(actor, webhook.id, outcome.id);
+      await this.redeliver(actor, webhook.id, outcome.id);
+      return;
     }
     if (!selects(webhook, event, await catalog.of(actor.orgId))) {
-      const message = "The webhook's events, channels, filter or access do not include this event.";
-      throw new ApiError(409, "webhooks.not_redeliverable", message);
+      throw notRedeliverable(
+        "The webhook's events, channels, filter or access do not include this event.",
+      );
     }
     const span = { after: event.position - 1, through: event.position };
     await registry.change(actor, webhook.id, (current, transaction) => {
-      assertRoom(replaySpans(current.lane.cursor), "replays");
+      assertRoomForCommand(replaySpans(current.lane.cursor), "replays");
       revise(transaction, current, {}, { kind: "replay", span });
     });
   }
 
-  /** The lane goes through them a few at a time, so their number does not matter here. */
+  /**
+   * Asks the lane to send a period's failed deliveries again. There is no limit on their number,
+   * because the lane reopens a few at a time.
+   */
   async redeliverFailed(actor: Actor, id: WebhookId, input: PeriodInput): Promise<RedeliveryView> {
     const period = { since: input.since ?? null, until: input.until ?? null };
     const { registry } = this.parts;
@@ -110,13 +124,14 @@ export class Interventions {
     const isEmpty = redelivering.deliveries === 0;
     const asked = await registry.change(actor, counted.webhook.id, (current, transaction) => {
       const waiting = current.lane.commands.bulkRedeliveries;
-      // One that has begun will not come back to the deliveries that have since failed again.
-      const isAsked = waiting.some((each) =>
+      // A bulk redelivery that has begun does not count as the same, because it will not go back to
+      // deliveries that have failed again since.
+      const isDuplicate = waiting.some((each) =>
         isDeepStrictEqual(each, bulkRedeliveryOf(period, current.lane))
       );
-      if (isAsked || isEmpty) return current;
+      if (isDuplicate || isEmpty) return current;
       return once(actor, transaction, { name: "redelivery of failures" }, () => {
-        assertRoom(waiting, "redeliveries");
+        assertRoomForCommand(waiting, "redeliveries");
         return revise(transaction, current, {}, { kind: "redeliver_failed", period });
       });
     });
@@ -124,7 +139,10 @@ export class Interventions {
     return { ...await viewWithWaiting(this.parts, asked), redelivering, message };
   }
 
-  /** Like `redeliverFailed`, and if any delivery of the period waits for a retry, all go now. */
+  /**
+   * Like `redeliverFailed`. If a delivery of the period is waiting for a retry, this also makes all
+   * of the webhook's retries due now.
+   */
   async recover(actor: Actor, id: WebhookId, period: Period): Promise<void> {
     const { since, until } = period;
     const { id: webhookId } = await this.redeliverFailed(actor, id, {
@@ -142,7 +160,7 @@ export class Interventions {
 
   skip(actor: Actor, id: WebhookId, deliveryId: DeliveryId): Promise<DeliveryView> {
     return this.parts.registry.change(actor, id, async (current, transaction) => {
-      const delivery = await shownDelivery(this.parts, actor, current, deliveryId);
+      const delivery = await requireVisibleDelivery(this.parts, actor, current, deliveryId);
       const now = this.parts.clock.now();
       if (delivery.status === "skipped") return viewDelivery(current, delivery, now);
       if (!isOpen(delivery)) {
@@ -161,26 +179,30 @@ export class Interventions {
 
   async #assertSendable(webhook: Webhook, delivery: DeliveryRecord): Promise<void> {
     const { eventLog, catalog, clock } = this.parts;
-    const refuse = (message: string): Error =>
-      new ApiError(409, "webhooks.not_redeliverable", message);
-    if (isTest(delivery)) throw refuse("A test is not kept. Send a new one.");
+    if (isTest(delivery)) throw notRedeliverable("A test is not kept. Send a new one.");
     const reader = new LogReader(eventLog, webhook.orgId);
     const view = { webhook, types: await catalog.of(webhook.orgId), steadyNow: clock.now() };
     const events = await Promise.all(membersOf(delivery).map(([at]) => reader.factsAt(view, at)));
     const sendable = events.filter(({ obstacle }) => obstacle === null);
-    if (events.every(({ erased }) => erased)) throw refuse("This event's data has been erased.");
-    if (sendable.length === 0) throw refuse(OBSTACLES[events.at(-1)!.obstacle!]);
-    // The lane splits an open batch as needed.
+    if (events.every(({ erased }) => erased)) {
+      throw notRedeliverable("This event's data has been erased.");
+    }
+    if (sendable.length === 0) throw notRedeliverable(OBSTACLE_MESSAGES[events.at(-1)!.obstacle!]);
+    // The lane splits an open batch that is too large, but an ended one must fit one request.
     const batch = new Batch<EventFacts>(webhook);
     if (isOpen(delivery) || sendable.every((event) => batch.add(event))) return;
-    throw refuse(
+    throw notRedeliverable(
       "With the webhook's batch_size and payload as they are now, this batch does not fit " +
         "one request. Replay its events instead.",
     );
   }
 }
 
-const OBSTACLES = {
+function notRedeliverable(message: string): ApiError {
+  return new ApiError(409, "webhooks.not_redeliverable", message);
+}
+
+const OBSTACLE_MESSAGES = {
   expired: "This event has expired.",
   damaged: "This event is damaged in the store.",
   withheld: "The webhook's events, filter or access no longer include this event.",

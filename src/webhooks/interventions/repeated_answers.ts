@@ -1,5 +1,6 @@
-// The response that is kept for a repeated `Idempotency-Key` leaves out what receivers answered,
-// because that must go when an event's data is erased. A repeat reads it again.
+// A response is stored so that a repeat of its `Idempotency-Key` gets the same one. Receivers'
+// answers must stay erasable, so they are stripped from that copy, and a repeat reads them from the
+// delivery's record.
 import type { DeliveryView } from "../tracing/schemas.ts";
 
 export function stripAnswers(delivery: DeliveryView): DeliveryView {
@@ -7,12 +8,12 @@ export function stripAnswers(delivery: DeliveryView): DeliveryView {
   return { ...delivery, attempts };
 }
 
-export function restoreAnswers(stripped: DeliveryView, now: DeliveryView): DeliveryView {
-  // Only the latest attempts are listed, so the list may have moved on since.
+export function restoreAnswers(stripped: DeliveryView, current: DeliveryView): DeliveryView {
+  // A view lists only the latest attempts, so the same attempt may now have a lower index.
   const dropped = (view: DeliveryView): number => view.attempt_count - view.attempts.length;
   const attempts = stripped.attempts.map((attempt, index) => {
     const { location = null, response = null, erased } =
-      now.attempts[index + dropped(stripped) - dropped(now)] ?? {};
+      current.attempts[index + dropped(stripped) - dropped(current)] ?? {};
     return { ...attempt, location, response, erased };
   });
   return { ...stripped, attempts };

@@ -3,16 +3,16 @@ import { audit } from "../../access/audit/record.ts";
 import { once } from "../../access/idempotency/steps.ts";
 import { readingStart } from "../../events/cursor.ts";
 import type { WebhookId } from "../../platform/ids.ts";
+import { partsToReplay, replaySpans } from "../lanes/state/cursor.ts";
 import { aboutWebhook } from "../managing/audit.ts";
 import { countSelected } from "../managing/counting.ts";
 import type { WebhookParts } from "../managing/parts.ts";
 import { revise } from "../managing/registry.ts";
 import type { WebhookView } from "../managing/schemas.ts";
-import type { ReplayCount, ReplayInput, ReplayView } from "./schemas.ts";
 import { viewWithWaiting } from "../managing/views.ts";
 import type { Span } from "../webhook.ts";
-import { assertRoom } from "./waiting_commands.ts";
-import { partsToReplay, replaySpans } from "../lanes/state/cursor.ts";
+import type { ReplayCount, ReplayInput, ReplayView } from "./schemas.ts";
+import { assertRoomForCommand } from "./waiting_commands.ts";
 
 /**
  * A replay has a webhook go over part of the log again. It is a command in the webhook's record,
@@ -21,7 +21,7 @@ import { partsToReplay, replaySpans } from "../lanes/state/cursor.ts";
 export class Replays {
   constructor(private readonly parts: WebhookParts) {}
 
-  /** The webhook skips nothing that it has yet to send. */
+  /** Starts a replay. Events that the webhook has yet to be sent are still sent as usual. */
   async start(actor: Actor, id: WebhookId, input: ReplayInput): Promise<ReplayView> {
     const { webhookId, span, events } = await this.#plan(actor, id, input);
     const replaying = await this.parts.registry.change(
@@ -30,7 +30,7 @@ export class Replays {
       (current, transaction) =>
         once(actor, transaction, { name: "replay" }, () => {
           if (events === 0) return current;
-          assertRoom(replaySpans(current.lane.cursor), "replays");
+          assertRoomForCommand(replaySpans(current.lane.cursor), "replays");
           audit(this.parts, transaction, actor, {
             action: "webhook.replayed",
             ...aboutWebhook(current.webhook),
@@ -41,7 +41,8 @@ export class Replays {
     );
     const message = events > 0
       ? null
-      : "There is nothing to replay: the webhook has passed no event of that time that it would get.";
+      : "There is nothing to replay: the webhook has passed no event of that time " +
+        "that it would get.";
     return { ...await viewWithWaiting(this.parts, replaying), replay_events: events, message };
   }
 
@@ -49,7 +50,7 @@ export class Replays {
     return { events: (await this.#plan(actor, id, input)).events };
   }
 
-  /** Replayed events that are in flight or wait for a retry go on. */
+  /** Cancels the rest of a replay. Events in flight or waiting for a retry are still sent. */
   async cancel(actor: Actor, id: WebhookId): Promise<WebhookView> {
     const cancelled = await this.parts.registry.change(actor, id, (current, transaction) => {
       if (current.lane.cursor.replay === null) return current;
@@ -58,7 +59,10 @@ export class Replays {
     return viewWithWaiting(this.parts, cancelled);
   }
 
-  /** What the lane has yet to reach goes out in its turn, and is no part of a replay. */
+  /**
+   * Finds the span to replay and counts its events. The span ends at the lane's cursor at the
+   * latest, because later events will be sent anyway.
+   */
   async #plan(
     actor: Actor,
     id: WebhookId,

@@ -6,15 +6,18 @@ import { ulidOf } from "../../platform/ids.ts";
 import type { DeliveryRecord } from "../history/delivery.ts";
 import { saveRecord } from "../history/delivery_store.ts";
 import type { WebhookParts } from "../managing/parts.ts";
-import { messageOf } from "../sending/message.ts";
 import { revise } from "../managing/registry.ts";
 import { judge } from "../retry_policy.ts";
+import { messageOf } from "../sending/message.ts";
 import { sendMessage } from "../sending/send.ts";
 import { testItem } from "../sending/test_event.ts";
 import { viewDelivery } from "../tracing/delivery_view.ts";
 import type { DeliveryView } from "../tracing/schemas.ts";
 
-/** Sends a type's example now, outside the lane. If it succeeds, a waiting retry happens now too. */
+/**
+ * Sends an event type's example at once, bypassing the lane. A success shows that the receiver is
+ * up, so any waiting retry becomes due.
+ */
 export async function sendTest(
   parts: WebhookParts,
   actor: Actor,
@@ -24,8 +27,8 @@ export async function sendTest(
   const { registry, catalog, newId, clock } = parts;
   refuseReadOnly(actor);
   const org = await registry.admit(actor);
-  const found = await registry.find(actor, name);
-  const { webhook } = found;
+  const recipient = await registry.find(actor, name);
+  const { webhook } = recipient;
   const webhookId = webhook.id;
   // A test would give away the example of a type that the portal hides.
   const isHidden = actor.portal && typeName !== "webhook.ping" &&
@@ -34,7 +37,7 @@ export async function sendTest(
   const type = await catalog.require(org.id, typeName, "type");
   if (type.role === "superadmin") requireSuperadmin(actor, `send a test of ${type.type}`);
   const id = newId("dlv");
-  // The event is in no log, so its id has to lead to the delivery.
+  // The event is not in the log, so it takes the delivery's ULID, by which `findTest` finds it.
   const item = testItem(webhook, type, stampAt(ulidOf(id), clock.now()));
   const { answer, attempt } = await sendMessage(
     parts,
@@ -58,9 +61,9 @@ export async function sendTest(
   await registry.change(actor, webhookId, (current, transaction) => {
     const { wake, backlog } = current.lane;
     saveRecord(transaction, [org.id, webhookId], null, delivery);
-    // The retries of reopened deliveries show only in their rows, and go in any status.
-    const waiting = wake.nextAttemptAt !== null || backlog.hasRows;
-    if (waiting && isDelivered) revise(transaction, current, {}, { kind: "retry_now" });
+    // `nextAttemptAt` does not cover the retries of reopened deliveries, so any row may hold one.
+    const mayHaveRetry = wake.nextAttemptAt !== null || backlog.hasRows;
+    if (mayHaveRetry && isDelivered) revise(transaction, current, {}, { kind: "retry_now" });
   });
-  return viewDelivery(found, delivery, clock.now());
+  return viewDelivery(recipient, delivery, clock.now());
 }

@@ -1,59 +1,61 @@
-// Attempts in order of time, whichever delivery they belong to: a webhook's, or an event's.
+// Lists the attempts of a webhook, or of an event, in order of time across deliveries.
 import type { Actor } from "../../access/actor.ts";
 import { eventId } from "../../events/event.ts";
 import { findEvent } from "../../events/feed.ts";
+import { matchesAny } from "../../events/masks.ts";
 import { canSee } from "../../events/visibility.ts";
 import { notFound } from "../../platform/errors.ts";
 import { type DeliveryId, type EventId, ulidOf, ulidTime } from "../../platform/ids.ts";
-import type { WebhookParts } from "../managing/parts.ts";
-import { reaches } from "../managing/reach.ts";
-import { shownAttempt, showsDelivery } from "../tracing/visibility.ts";
-import { openEndpoint, refOf, type Webhook } from "../webhook.ts";
 import {
   attemptsPrefix,
-  deliveryIn,
+  deliveryIdIn,
+  MAX_UNINDEXED_DELAY,
   type NumberedAttempt,
   numberedAttempts,
-  PROMPT_WITHIN,
   SORT_KEY_LENGTH,
   sortKeyOf,
   succeeded,
   timePrefix,
 } from "../history/attempt_index.ts";
-import { type Attempt, type DeliveryRecord, isTest, membersOf } from "../history/delivery.ts";
+import { type Attempt, type DeliveryRecord, isTest, positionsOf } from "../history/delivery.ts";
 import { deliveriesPrefix, deliveryKey } from "../history/delivery_store.ts";
+import { webhookAtRevision } from "../history/past_settings.ts";
 import { findByPosition } from "../history/runs.ts";
 import { hasAnswer, withoutAnswer } from "../history/stored_answers.ts";
+import type { WebhookParts } from "../managing/parts.ts";
+import { canAccess } from "../managing/registry.ts";
+import { canSeeDelivery, redactAttempt } from "../tracing/visibility.ts";
+import { openEndpoint, refOf, type Webhook } from "../webhook.ts";
 import {
   assertCursor,
   boundsFrom,
+  type Candidate,
   cursorAt,
   type HistoryPage,
   type HistoryQuery,
   inOrder,
-  isWanted,
+  matchesEvent,
   mayHaveType,
-  pageOfWalks,
+  mergeIntoPage,
   POSITION_DIGITS,
+  positionsInOrder,
   rowsWithin,
-  type Step,
 } from "./history_walk.ts";
-import { asItWas } from "../history/past_settings.ts";
 import { findTest } from "./test_lookup.ts";
 
-/** No event lies here, so a step at this position never hides one of the same attempt. */
+/** The position in a placeholder's cursor. No event has it, so it repeats no real item's cursor. */
 const NO_POSITION = 16 ** POSITION_DIGITS - 1;
 
-/** `after` and `before` are about the attempt's time. */
+/** `after` and `before` apply to the time of the attempt. */
 export interface AttemptQuery extends HistoryQuery {
   succeeded?: boolean;
-  /** The hundred that the answer's status lies in, or 0 for no answer. */
+  /** The answer's status rounded down to a hundred, such as 400, or 0 for no answer. */
   statusClass?: number;
 }
 
 /** One attempt to send one event. A batch's attempt is listed for each of its events. */
 export interface ListedAttempt {
-  /** It is also the cursor. */
+  /** The id also serves as the list's cursor. */
   id: string;
   webhook: Webhook;
   deliveryId: DeliveryId;
@@ -76,38 +78,40 @@ export async function attemptsOfWebhook(
   const ref = refOf(webhook);
   const reader = new AttemptReader(parts, actor, webhook, query);
   const period = {
-    from: after === undefined ? "" : timePrefix(after - PROMPT_WITHIN),
+    from: after === undefined ? "" : timePrefix(after - MAX_UNINDEXED_DELAY),
     through: before === undefined ? "" : timePrefix(before),
   };
 
-  async function* indexed(): AsyncGenerator<Step<ListedAttempt>> {
+  async function* indexed(): AsyncGenerator<Candidate<ListedAttempt>> {
     const bounds = boundsFrom(period, order, cursor?.slice(0, SORT_KEY_LENGTH));
     for await (const rows of rowsWithin(store, attemptsPrefix(ref), "", bounds, order)) {
       const sortKeys = rows.map(({ key }) => key.at(-1) as string);
       const records = await store
-        .getMany<DeliveryRecord>(sortKeys.map((each) => deliveryKey(ref, deliveryIn(each))));
+        .getMany<DeliveryRecord>(sortKeys.map((each) => deliveryKey(ref, deliveryIdIn(each))));
       for (const [index, { value }] of records.entries()) {
-        yield* reader.stepsAt(sortKeys[index]!, value, true);
+        yield* reader.candidatesAt(sortKeys[index]!, value, true);
       }
     }
   }
 
-  async function* prompt(): AsyncGenerator<Step<ListedAttempt>> {
+  /** First attempts that succeeded at once have no index row, so this reads the deliveries. */
+  async function* unindexed(): AsyncGenerator<Candidate<ListedAttempt>> {
     const bounds = boundsFrom(period, order, cursor && timePrefix(ulidTime(cursor)));
     const prefix = deliveriesPrefix(ref);
     for await (const rows of rowsWithin<DeliveryRecord>(store, prefix, "dlv_", bounds, order)) {
       for (const { value } of rows) {
-        yield* reader.stepsAt(sortKeyOf(ulidTime(ulidOf(value.id)), value.id, 1), value, false);
+        const sortKey = sortKeyOf(ulidTime(ulidOf(value.id)), value.id, 1);
+        yield* reader.candidatesAt(sortKey, value, false);
       }
     }
   }
 
   // Every failure is in the index, so a search for those reads none of the successes.
   const wantsSuccesses = query.succeeded !== false && [200, 300].includes(query.statusClass ?? 200);
-  return pageOfWalks(query, wantsSuccesses ? [indexed(), prompt()] : [indexed()]);
+  return mergeIntoPage(query, wantsSuccesses ? [indexed(), unindexed()] : [indexed()]);
 }
 
-/** At every webhook that the actor may see, or only at the one that `query.webhook` names. */
+/** Lists an event's attempts at `query.webhook`, or at every webhook that the actor may see. */
 export async function attemptsOfEvent(
   parts: WebhookParts,
   actor: Actor,
@@ -122,17 +126,15 @@ export async function attemptsOfEvent(
   const { position } = test?.delivery ?? await findEvent(parts, actor, id);
   assertCursor(query, SORT_KEY_LENGTH);
 
-  async function* walk(webhook: Webhook): AsyncGenerator<Step<ListedAttempt>> {
+  async function* candidatesOfWebhook(webhook: Webhook): AsyncGenerator<Candidate<ListedAttempt>> {
     const reader = new AttemptReader(parts, actor, webhook, query);
-    if (test && test.found.webhook.id !== webhook.id) return;
-    const steps = (test ? [test.delivery] : await findByPosition(store, refOf(webhook), position))
-      .flatMap((record) =>
-        numberedAttempts(record).map((each) => reader.step(record, each, position))
-      );
-    yield* inOrder(steps.sort((a, b) => a.cursor < b.cursor ? -1 : 1), query);
+    if (test && test.recipient.webhook.id !== webhook.id) return;
+    const records = test ? [test.delivery] : await findByPosition(store, refOf(webhook), position);
+    const candidates = records.flatMap((record) => reader.candidatesOfEvent(record, position));
+    yield* inOrder(candidates.sort((a, b) => a.cursor < b.cursor ? -1 : 1), query);
   }
 
-  return pageOfWalks(query, webhooks.map(({ webhook }) => walk(webhook)));
+  return mergeIntoPage(query, webhooks.map(({ webhook }) => candidatesOfWebhook(webhook)));
 }
 
 export async function findAttempt(
@@ -143,27 +145,27 @@ export async function findAttempt(
 ): Promise<ListedAttempt> {
   const webhooks = await parts.registry.list(actor);
   const test = await findTest(parts, actor, event);
-  if (test && test.delivery.id !== deliveryIn(id)) throw notFound("attempt");
+  if (test && test.delivery.id !== deliveryIdIn(id)) throw notFound("attempt");
   const { position } = test?.delivery ?? await findEvent(parts, actor, event);
   const records = await parts.store.getMany<DeliveryRecord>(
-    webhooks.map(({ webhook }) => deliveryKey(refOf(webhook), deliveryIn(id))),
+    webhooks.map(({ webhook }) => deliveryKey(refOf(webhook), deliveryIdIn(id))),
   );
   for (const [index, { value: record }] of records.entries()) {
-    if (!record || !membersOf(record).some(([each]) => each === position)) continue;
+    if (!record || !positionsOf(record).includes(position)) continue;
     const { webhook } = webhooks[index]!;
     const reader = new AttemptReader(parts, actor, webhook, { order: "asc", limit: 1 });
-    const steps = numberedAttempts(record).map((each) => reader.step(record, each, position));
-    const found = await steps.find(({ cursor }) => cursor === id)?.read();
-    if (found) return found;
+    const candidates = reader.candidatesOfEvent(record, position);
+    const attempt = await candidates.find(({ cursor }) => cursor === id)?.read();
+    if (attempt) return attempt;
   }
   throw notFound("attempt");
 }
 
-/** Judges one webhook's attempts by a query, and fills in those that it wants. */
+/** Filters one webhook's attempts by a query, and hides what the actor may not see. */
 class AttemptReader {
   readonly #urls = new Map<number, Promise<string>>();
-  /** A batch's attempt is judged once for all its events. */
-  readonly #shown = new WeakMap<Attempt, Attempt>();
+  /** A batch's attempt is listed for each of its events, but redacted only once. */
+  readonly #redacted = new WeakMap<Attempt, Attempt>();
 
   constructor(
     private readonly parts: WebhookParts,
@@ -172,35 +174,49 @@ class AttemptReader {
     private readonly query: AttemptQuery,
   ) {}
 
-  /** A row that leads to no attempt is a step too, so that it counts as work. */
-  stepsAt(
+  /**
+   * A candidate for each event of the attempt with this sort key. If there is no such attempt, a
+   * placeholder stands for the row, so that reading it still counts towards `MAX_CANDIDATES`.
+   */
+  candidatesAt(
     sortKey: string,
     record: DeliveryRecord | null,
     isIndexed: boolean,
-  ): Step<ListedAttempt>[] {
-    const found = record &&
+  ): Candidate<ListedAttempt>[] {
+    const numbered = record &&
       numberedAttempts(record).find((each) =>
         each.sortKey === sortKey && each.isIndexed === isIndexed
       );
-    if (!found) return [{ cursor: cursorAt(sortKey, NO_POSITION), read: () => null }];
-    const positions = membersOf(record).map(([position]) => position).sort((a, b) => a - b);
-    return inOrder(positions, this.query).map((position) => this.step(record, found, position));
+    if (!numbered) return [{ cursor: cursorAt(sortKey, NO_POSITION), read: () => null }];
+    return positionsInOrder(record, this.query)
+      .map((position) => this.#candidate(record, numbered, position));
   }
 
-  step(record: DeliveryRecord, found: NumberedAttempt, position: number): Step<ListedAttempt> {
-    const cursor = cursorAt(found.sortKey, position);
+  /** A candidate for each of a delivery's attempts, listed under the event at `position`. */
+  candidatesOfEvent(record: DeliveryRecord, position: number): Candidate<ListedAttempt>[] {
+    return numberedAttempts(record).map((each) => this.#candidate(record, each, position));
+  }
+
+  #candidate(
+    record: DeliveryRecord,
+    numbered: NumberedAttempt,
+    position: number,
+  ): Candidate<ListedAttempt> {
+    const cursor = cursorAt(numbered.sortKey, position);
     const read = (): Promise<ListedAttempt | null> | null =>
-      this.#wants(record, found.attempt) ? this.#read(cursor, record, found, position) : null;
+      this.#matches(record, numbered.attempt)
+        ? this.#read(cursor, record, numbered, position)
+        : null;
     return { cursor, read };
   }
 
-  #wants(record: DeliveryRecord, attempt: Attempt): boolean {
+  #matches(record: DeliveryRecord, attempt: Attempt): boolean {
     const { query } = this;
+    const { after = -Infinity, before = Infinity } = query;
     const statusClass = Math.floor((attempt.status ?? 0) / 100) * 100;
-    return mayHaveType(query, record) &&
-      attempt.at > (query.after ?? -Infinity) && attempt.at < (query.before ?? Infinity) &&
-      succeeded(attempt) === (query.succeeded ?? succeeded(attempt)) &&
-      statusClass === (query.statusClass ?? statusClass);
+    if (query.succeeded !== undefined && query.succeeded !== succeeded(attempt)) return false;
+    if (query.statusClass !== undefined && query.statusClass !== statusClass) return false;
+    return mayHaveType(query, record) && attempt.at > after && attempt.at < before;
   }
 
   async #read(
@@ -210,44 +226,51 @@ class AttemptReader {
     position: number,
   ): Promise<ListedAttempt | null> {
     const { webhook, parts: { clock } } = this;
-    // The purge has yet to come for such a record. Only a batch's later events are still listed.
+    // A record that is due for the purge counts as gone, except for a batch's unexpired events.
     const isDue = record.expiresAt <= clock.now();
-    if (isDue && !record.members?.[1]) return null;
-    const eventId = await this.#wantedEvent(record, position);
+    if (isDue && !hasSeveralEvents(record)) return null;
+    const eventId = await this.#listedEventId(record, position);
     if (eventId === null) return null;
     const revision = attempt.sent?.[0] ?? webhook.revision;
     if (!this.#urls.has(revision)) this.#urls.set(revision, this.#urlAt(revision));
     const url = await this.#urls.get(revision)!;
     const kept = isDue && hasAnswer(attempt) ? withoutAnswer(attempt) : attempt;
-    const shown = this.#shown.get(attempt) ??
-      await shownAttempt(this.parts, this.actor, webhook, record, kept);
-    this.#shown.set(attempt, shown);
-    return { id, webhook, deliveryId: record.id, number, eventId, attempt: shown, url };
+    const redacted = this.#redacted.get(attempt) ??
+      await redactAttempt(this.parts, this.actor, webhook, record, kept);
+    this.#redacted.set(attempt, redacted);
+    return { id, webhook, deliveryId: record.id, number, eventId, attempt: redacted, url };
   }
 
-  /** The log is read only for what the record does not say. */
-  async #wantedEvent(record: DeliveryRecord, position: number): Promise<EventId | null> {
+  /** The id of the event at `position`, or null if the query or the actor's access rules it out. */
+  async #listedEventId(record: DeliveryRecord, position: number): Promise<EventId | null> {
     const { parts: { eventLog, catalog }, actor, query } = this;
+    const hasWantedType = !query.types || matchesAny(record.eventType ?? "", query.types);
     if (isTest(record)) {
-      const isShown = query.channel === undefined &&
-        mayHaveType(query, { ...record, members: undefined }) &&
-        await showsDelivery(this.parts, actor, record);
+      const isShown = query.channel === undefined && hasWantedType &&
+        await canSeeDelivery(this.parts, actor, record);
       return isShown ? record.eventId : null;
     }
-    const needsEvent = query.channel !== undefined || actor.portal !== undefined;
-    if (!needsEvent && record.position === position && !record.members?.[1]) {
-      return mayHaveType(query, { ...record, members: undefined }) ? record.eventId : null;
-    }
+    // The record names its first event and that event's type, which often saves a read of the log.
+    const needsAudience = query.channel !== undefined || actor.portal !== undefined;
+    const isOnlyEvent = record.position === position && !hasSeveralEvents(record);
+    if (isOnlyEvent && !needsAudience) return hasWantedType ? record.eventId : null;
     const event = await eventLog.at(actor.orgId, position);
-    const isShown = event && isWanted(query, event) &&
+    const isShown = event && matchesEvent(query, event) &&
       canSee(actor, event, await catalog.of(actor.orgId));
     return isShown ? eventId(event) : null;
   }
 
-  /** A URL can be a secret, so one from a time when the webhook saw more than the actor stays hidden. */
+  /**
+   * The webhook's URL at a revision. A URL can be a secret, so an actor who may not access that
+   * revision gets the current URL instead.
+   */
   async #urlAt(revision: number): Promise<string> {
     const { parts: { store, sealer }, actor, webhook } = this;
-    const past = await asItWas(store, webhook, revision);
-    return openEndpoint(sealer, reaches(actor, past) ? past : webhook).url;
+    const past = await webhookAtRevision(store, webhook, revision);
+    return openEndpoint(sealer, canAccess(actor, past) ? past : webhook).url;
   }
+}
+
+function hasSeveralEvents({ members = [] }: DeliveryRecord): boolean {
+  return members.length > 1;
 }

@@ -1,39 +1,42 @@
-// The events that a webhook has been sent, each once, in the order in which their deliveries began.
+// Lists the events that a webhook has been sent, each once, in the order of their deliveries.
 import type { Actor } from "../../access/actor.ts";
 import type { StoredEvent } from "../../events/event.ts";
 import { canSee } from "../../events/visibility.ts";
 import { ulidOf } from "../../platform/ids.ts";
-import type { WebhookParts } from "../managing/parts.ts";
-import { refOf } from "../webhook.ts";
+import type { Store } from "../../platform/store/store.ts";
 import { timePrefix } from "../history/attempt_index.ts";
 import {
   type DeliveryRecord,
   type DeliveryStatus,
   isTest,
-  membersOf,
+  positionsOf,
 } from "../history/delivery.ts";
+import { deliveriesPrefix, readIndexedRecords, statusPrefix } from "../history/delivery_store.ts";
 import { readBlock, runBlockOf } from "../history/runs.ts";
+import type { WebhookParts } from "../managing/parts.ts";
 import { unfiledOf } from "../tracing/delivery_list.ts";
 import { nextAttemptOf } from "../tracing/delivery_view.ts";
-import { decisive } from "../tracing/event_deliveries.ts";
-import { deliveriesPrefix, readListed, statusPrefix } from "../history/delivery_store.ts";
+import { mainDelivery } from "../tracing/event_deliveries.ts";
+import { refOf, type WebhookRef } from "../webhook.ts";
 import {
   assertCursor,
   boundsFrom,
+  type Candidate,
   cursorAt,
+  endOf,
   type HistoryPage,
   type HistoryQuery,
   inOrder,
-  isWanted,
+  matchesEvent,
   mayHaveType,
-  pageOfWalks,
+  mergeIntoPage,
+  positionsInOrder,
   rowsWithin,
-  type Step,
 } from "./history_walk.ts";
 
 const ULID_LENGTH = 32;
 
-/** `after` and `before` are about the time at which the delivery began. */
+/** `after` and `before` apply to the time at which the delivery began. */
 export interface SentEventQuery extends HistoryQuery {
   statuses?: readonly DeliveryStatus[];
   withData: boolean;
@@ -42,7 +45,7 @@ export interface SentEventQuery extends HistoryQuery {
 export interface SentEvent {
   cursor: string;
   event: StoredEvent;
-  /** Null when it was not asked for, or cannot be read. */
+  /** The event's data. Null without `withData`, or if it cannot be read. */
   data: string | null;
   delivery: DeliveryRecord;
   nextAttemptAt: number | null;
@@ -55,28 +58,24 @@ export async function eventsSentTo(
   query: SentEventQuery,
 ): Promise<HistoryPage<SentEvent>> {
   const { store, registry, eventLog, catalog } = parts;
-  const found = await registry.find(actor, name);
+  const current = await registry.find(actor, name);
   assertCursor(query, ULID_LENGTH);
   const { order, cursor, after, before, statuses } = query;
-  const ref = refOf(found.webhook);
-  const [types, unfiled] = await Promise.all([catalog.of(actor.orgId), unfiledOf(parts, found)]);
+  const ref = refOf(current.webhook);
+  const [types, unfiled] = await Promise.all([catalog.of(actor.orgId), unfiledOf(parts, current)]);
   const period = {
     from: after === undefined ? "" : timePrefix(after + 1),
     through: before === undefined ? "" : timePrefix(before - 1),
   };
   const bounds = boundsFrom(period, order, cursor?.slice(0, ULID_LENGTH));
 
-  // Neighbours in the list mostly lie in one block of the log.
-  let block: { number: number; records: DeliveryRecord[] } | undefined;
+  const readCachedBlock = lastBlockCache(store, ref);
 
-  /** After a replay an event has several deliveries, and is listed at the one that decides. */
-  async function decides(delivery: DeliveryRecord, position: number): Promise<boolean> {
-    const number = runBlockOf(position);
-    if (block?.number !== number) block = { number, records: await readBlock(store, ref, number) };
-    const others = [...block.records, ...unfiled].filter((each) =>
-      each.id !== delivery.id && membersOf(each).some(([member]) => member === position)
-    );
-    return decisive([...others, delivery].sort((a, b) => a.id < b.id ? -1 : 1)) === delivery;
+  /** After a replay an event has several deliveries, and is listed only under the main one. */
+  async function isMainDelivery(delivery: DeliveryRecord, position: number): Promise<boolean> {
+    const others = [...await readCachedBlock(runBlockOf(position)), ...unfiled]
+      .filter((each) => each.id !== delivery.id && positionsOf(each).includes(position));
+    return mainDelivery([...others, delivery].sort(byId)) === delivery;
   }
 
   async function read(
@@ -85,22 +84,21 @@ export async function eventsSentTo(
     position: number,
   ): Promise<SentEvent | null> {
     const event = await eventLog.at(actor.orgId, position);
-    if (!event || !isWanted(query, event) || !canSee(actor, event, types)) return null;
-    if (!await decides(delivery, position)) return null;
+    if (!event || !matchesEvent(query, event) || !canSee(actor, event, types)) return null;
+    if (!await isMainDelivery(delivery, position)) return null;
     const data = query.withData ? await eventLog.data(event) : null;
-    const nextAttemptAt = nextAttemptOf(found, delivery, parts.clock.now());
+    const nextAttemptAt = nextAttemptOf(current, delivery, parts.clock.now());
     return { cursor, event, data, delivery, nextAttemptAt };
   }
 
-  async function* stepsOf(
+  async function* candidatesOf(
     pages: AsyncIterable<DeliveryRecord[]> | DeliveryRecord[][],
-  ): AsyncGenerator<Step<SentEvent>> {
+  ): AsyncGenerator<Candidate<SentEvent>> {
     for await (const page of pages) {
       for (const delivery of page) {
         const mayMatch = !isTest(delivery) && mayHaveType(query, delivery) &&
           (statuses?.includes(delivery.status) ?? true);
-        const positions = membersOf(delivery).map(([position]) => position).sort((a, b) => a - b);
-        for (const position of inOrder(positions, query)) {
+        for (const position of positionsInOrder(delivery, query)) {
           const cursor = cursorAt(ulidOf(delivery.id), position);
           yield { cursor, read: () => mayMatch ? read(cursor, delivery, position) : null };
         }
@@ -111,17 +109,34 @@ export async function eventsSentTo(
   async function* filed(status?: DeliveryStatus): AsyncIterable<DeliveryRecord[]> {
     const prefix = status ? [...statusPrefix(ref), status] : deliveriesPrefix(ref);
     for await (const rows of rowsWithin<DeliveryRecord>(store, prefix, "dlv_", bounds, order)) {
-      yield status ? await readListed(store, ref, rows) : rows.map(({ value }) => value);
+      yield status ? await readIndexedRecords(store, ref, rows) : rows.map(({ value }) => value);
     }
   }
 
   const inFlight = unfiled
-    .filter(({ id }) => ulidOf(id) >= bounds.from && ulidOf(id) < `${bounds.through}~`)
-    .sort((a, b) => a.id < b.id ? -1 : 1);
+    .filter(({ id }) => ulidOf(id) >= bounds.from && ulidOf(id) < endOf(bounds))
+    .sort(byId);
+  // The index by status leaves out `delivered`, so a query for that status reads every record.
   const sources = statuses && !statuses.includes("delivered")
     ? statuses.map((status) => filed(status))
     : [filed()];
-  // Those in flight come last, so that one that has been filed meanwhile is shown as it is now.
-  const walks = [...sources, [inOrder(inFlight, query)]].map(stepsOf);
-  return pageOfWalks(query, walks, ({ data }) => data?.length ?? 0);
+  // The first stream wins a tie, so a delivery that has just got its row is shown from that row.
+  const streams = [...sources, [inOrder(inFlight, query)]].map(candidatesOf);
+  return mergeIntoPage(query, streams, ({ data }) => data?.length ?? 0);
+}
+
+/** `readBlock` with a cache of one block, since neighbours in the list mostly share theirs. */
+function lastBlockCache(
+  store: Store,
+  ref: WebhookRef,
+): (block: number) => Promise<DeliveryRecord[]> {
+  let last: { block: number; records: DeliveryRecord[] } | undefined;
+  return async (block) => {
+    if (last?.block !== block) last = { block, records: await readBlock(store, ref, block) };
+    return last.records;
+  };
+}
+
+function byId(a: DeliveryRecord, b: DeliveryRecord): number {
+  return a.id < b.id ? -1 : 1;
 }

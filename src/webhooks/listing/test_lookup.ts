@@ -1,17 +1,18 @@
-// Finds a test by the id of the event that it carried, which is in no log.
+// Finds a test delivery by its event's id. A test's event is not in the log, but it has the same
+// ULID as its delivery.
 import type { Actor } from "../../access/actor.ts";
 import { ulidIn } from "../../events/event.ts";
 import type { EventId } from "../../platform/ids.ts";
-import type { WebhookParts } from "../managing/parts.ts";
 import type { Store } from "../../platform/store/store.ts";
-import { showsDelivery } from "../tracing/visibility.ts";
-import type { WebhookWithLane } from "../managing/registry.ts";
-import { refOf, type WebhookRef } from "../webhook.ts";
 import { type DeliveryRecord, isTest } from "../history/delivery.ts";
 import { deliveriesPrefix, deliveryKey } from "../history/delivery_store.ts";
+import type { WebhookParts } from "../managing/parts.ts";
+import type { WebhookWithLane } from "../managing/registry.ts";
+import { canSeeDelivery } from "../tracing/visibility.ts";
+import { refOf, type WebhookRef } from "../webhook.ts";
 
 export interface SentTest {
-  found: WebhookWithLane;
+  recipient: WebhookWithLane;
   delivery: DeliveryRecord;
 }
 
@@ -22,8 +23,8 @@ export async function findTest(
 ): Promise<SentTest | null> {
   const ulid = ulidIn(id);
   if (ulid === null) return null;
-  const all = await parts.registry.list(actor);
-  const refs = all.map(({ webhook }) => refOf(webhook));
+  const webhooks = await parts.registry.list(actor);
+  const refs = webhooks.map(({ webhook }) => refOf(webhook));
   const rows = await parts.store
     .getMany<DeliveryRecord>(refs.map((ref) => deliveryKey(ref, `dlv_${ulid}`)));
   let records = rows.map(({ value }) => value);
@@ -32,13 +33,16 @@ export async function findTest(
   }
   for (const [index, delivery] of records.entries()) {
     if (!delivery || !isTest(delivery) || delivery.expiresAt <= parts.clock.now()) continue;
-    const found = all[index]!;
-    if (await showsDelivery(parts, actor, delivery)) return { found, delivery };
+    const recipient = webhooks[index]!;
+    if (await canSeeDelivery(parts, actor, delivery)) return { recipient, delivery };
   }
   return null;
 }
 
-/** Format 1 gave a test's event an id of its own, the next one after its delivery's. */
+/**
+ * Finds a test that was stored in data format 1. There the event's id was made just after the
+ * delivery's, so the test is the last delivery before that id.
+ */
 async function testOfFormatOne(
   store: Store,
   ref: WebhookRef,

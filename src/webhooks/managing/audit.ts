@@ -1,11 +1,12 @@
+// Describes webhooks and their changes for the audit log.
 import type { Deed } from "../../access/audit/entry.ts";
 import { changedNames } from "../../access/audit/record.ts";
 import type { Sealer } from "../../platform/keys/sealer.ts";
 import { statusOf } from "../lanes/state/lane_record.ts";
-import type { WebhookWithLane } from "./registry.ts";
 import { openEndpoint, type Webhook } from "../webhook.ts";
+import type { WebhookWithLane } from "./registry.ts";
 
-/** These move with any change, and are no setting. */
+/** The audit entry ignores these fields. It compares `endpoint` as `url` and `headers` instead. */
 const BOOKKEEPING = [
   "endpoint",
   "updatedAt",
@@ -15,7 +16,7 @@ const BOOKKEEPING = [
   "openHeaders",
 ];
 
-/** Not even its host is named, because for some receivers that is the secret. */
+/** Names a webhook by its id and uid only. For some receivers even the URL's host is a secret. */
 export function aboutWebhook({ id, uid }: Webhook): Pick<Deed, "target" | "name"> {
   return { target: id, name: uid };
 }
@@ -25,14 +26,14 @@ export function webhookUpdate(
   before: WebhookWithLane,
   after: WebhookWithLane,
 ): Deed {
-  const opened = (
+  const comparable = (
     { webhook, lane }: WebhookWithLane,
   ): { status: string } & Record<string, unknown> => {
     const { url, headers } = openEndpoint(sealer, webhook);
-    // The service may have halted it, and then to resume it is a change too.
+    // The status includes a halt by the service, so that resuming from one counts as a change.
     return { ...webhook, url, headers, status: statusOf(webhook, lane) };
   };
-  const [was, now] = [opened(before), opened(after)];
+  const [was, now] = [comparable(before), comparable(after)];
   return {
     action: "webhook.updated",
     ...aboutWebhook(after.webhook),

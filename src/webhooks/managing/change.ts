@@ -7,16 +7,10 @@ import { atLeast, beyondYourAccess, seesNoMore } from "../../access/grants.ts";
 import { typesShownTo } from "../../events/visibility.ts";
 import { KIB } from "../../platform/bytes.ts";
 import { tooLarge } from "../../platform/errors.ts";
-import type { ReadingTransaction } from "../../platform/store/store.ts";
 import { reviseHeaders } from "../../platform/outbound/custom_headers.ts";
-import { webhookUpdate } from "./audit.ts";
-import { statusOf } from "../lanes/state/lane_record.ts";
+import type { ReadingTransaction } from "../../platform/store/store.ts";
 import { keepPastSettings } from "../history/past_settings.ts";
-import { claimNames } from "./names.ts";
-import { assertNoSvixHeader, givenAgain, openAfter } from "./open_headers.ts";
-import type { WebhookParts } from "./parts.ts";
-import { revise, type WebhookWithLane } from "./registry.ts";
-import type { WebhookChange } from "./schemas.ts";
+import { statusOf } from "../lanes/state/lane_record.ts";
 import { assertLosesNoType, assertMasksMatch, choosesSame } from "../selection.ts";
 import {
   type Command,
@@ -25,26 +19,35 @@ import {
   type Webhook,
   type WebhookSettings,
 } from "../webhook.ts";
+import { webhookUpdate } from "./audit.ts";
+import { claimNames } from "./names.ts";
+import type { WebhookParts } from "./parts.ts";
+import { assertNoSvixHeader, readableNamesAfter, savedAsInput } from "./readable_headers.ts";
+import { revise, type WebhookWithLane } from "./registry.ts";
+import type { WebhookChange } from "./schemas.ts";
 
 /** The length that HTTP asks every server to take. */
 export const MAX_URL_LENGTH = 8000;
 /** A row holds 64 KiB, and the owner's commands need some of that. */
 const MAX_RECORD_BYTES = 60 * KIB;
 
-/** For callers that follow another service's rules. Postern's own API sets none of these. */
+/** Options for callers that follow Svix's rules. Postern's own API sets none of them. */
 export interface SaveOptions {
-  /** The masks need match nothing in the catalogue. */
+  /** Accepts masks that match no type in the catalogue. */
   allowsUnlistedTypes?: boolean;
   /**
-   * The headers given can be read back, and open headers follow the webhook to another host. A new
-   * webhook's secret can be read back too.
+   * Makes the given headers, and a new webhook's secret, readable through the API. Readable headers
+   * are also kept when the URL moves to another host.
    */
-  isOpen?: boolean;
-  /** Disabled with this and made active with this, it does not get the events stored between. */
+  isReadable?: boolean;
+  /**
+   * The webhook does not get the events that are stored while it is disabled. Both the change that
+   * disables it and the one that enables it must set this.
+   */
   missesWhileDisabled?: boolean;
 }
 
-/** Adds a change to the transaction, with what it asks of the lane and its audit entry. */
+/** Adds a change to the transaction, with its commands for the lane and its audit entry. */
 export async function applyChange(
   parts: WebhookParts,
   actor: Actor,
@@ -55,39 +58,41 @@ export async function applyChange(
 ): Promise<WebhookWithLane> {
   const { store, sealer, clock } = parts;
   const { webhook, lane } = current;
-  const { isOpen = false } = options;
+  const { isReadable = false } = options;
   const next = {
     ...await selectionAfter(parts, actor, change, options, webhook),
     ...settingsAfter(change, webhook),
     status: change.status ?? webhook.status,
     disabledAfter: webhook.disabledAfter,
     updatedAt: clock.now(),
-    openHeaders: openAfter(webhook.openHeaders, change.headers, isOpen),
+    openHeaders: readableNamesAfter(webhook.openHeaders, change.headers, isReadable),
   };
   const endpoint = openEndpoint(sealer, webhook);
   const typed = change.url ?? endpoint.url;
-  // Compared again once checked, because the stored URL is the tidied form of what was typed.
   const url = typed === endpoint.url ? typed : await checkUrl(parts, actor, typed);
-  if (!seesNoMore(next.access, actor) && (url !== endpoint.url || !choosesSame(next, webhook))) {
-    // A link must not steer events that it is not shown.
+  // `checkUrl` normalises the URL, so one that was typed differently may still be the same.
+  const urlChanged = url !== endpoint.url;
+  // A portal link can access some webhooks above its own role. If it changes where their events
+  // go, or which ones, the webhook drops to the link's role, so that the link gains no events.
+  if (!seesNoMore(next.access, actor) && (urlChanged || !choosesSame(next, webhook))) {
     next.access = { ...next.access, role: actor.role };
-    const field = url !== endpoint.url ? "url" : "events";
     const types = await parts.catalog.latest(webhook.orgId);
-    assertLosesNoType(webhook, next, types, field);
+    assertLosesNoType(webhook, next, types, urlChanged ? "url" : "events");
   }
+
   const hostChanged = new URL(url).hostname !== new URL(endpoint.url).hostname;
-  const given = isOpen && hostChanged && change.headers === undefined
-    ? givenAgain(endpoint.headers, webhook.openHeaders)
+  const given = isReadable && hostChanged && change.headers === undefined
+    ? savedAsInput(endpoint.headers, webhook.openHeaders)
     : change.headers;
   const headers = reviseHeaders(endpoint.headers, given, hostChanged);
   if (next.svixHeaders) assertNoSvixHeader(headers);
-  const asked: Command[] = [];
-  if (url !== endpoint.url) asked.push({ kind: "url_changed" });
-  if (mayMendFailure(webhook, next) || String(headers) !== String(endpoint.headers)) {
-    asked.push({ kind: "retry_now" });
-  }
+  const headersChanged = String(headers) !== String(endpoint.headers);
+
+  const commands: Command[] = [];
+  if (urlChanged) commands.push({ kind: "url_changed" });
+  if (headersChanged || mayFixFailure(webhook, next)) commands.push({ kind: "retry_now" });
   if (change.status === "active" && statusOf(webhook, lane) !== "active") {
-    asked.push({ kind: "resume" });
+    commands.push({ kind: "resume" });
   }
   if (next.status !== webhook.status) {
     next.disabledAfter = undefined;
@@ -95,11 +100,12 @@ export async function applyChange(
       const after = webhook.disabledAfter;
       const { position: through } = await parts.eventLog.head(webhook.orgId);
       if (next.status === "disabled") next.disabledAfter = through;
-      else if (after !== undefined) asked.push({ kind: "pass_over", span: { after, through } });
+      else if (after !== undefined) commands.push({ kind: "pass_over", span: { after, through } });
     }
   }
+
   const sealed = sealer.sealJson({ ...endpoint, url, headers }, webhook.id);
-  const revised = revise(transaction, current, { ...next, endpoint: sealed }, ...asked);
+  const revised = revise(transaction, current, { ...next, endpoint: sealed }, ...commands);
   if (next.uid !== webhook.uid) await claimNames(store, transaction, revised.webhook);
   assertFitsRow(revised.webhook);
   keepPastSettings(parts, transaction, webhook, revised.webhook);
@@ -107,8 +113,8 @@ export async function applyChange(
   return revised;
 }
 
-/** Each is how an owner mends a failure: a 400, a 401, a 413, slowness, a redirect or a bad event. */
-const MENDING_SETTINGS = [
+/** A change to one of these may fix what made deliveries fail, so the lane retries at once. */
+const SETTINGS_THAT_FIX_FAILURES = [
   "svixHeaders",
   "batchSize",
   "order",
@@ -117,9 +123,9 @@ const MENDING_SETTINGS = [
   "skipAfter",
 ] as const;
 
-function mayMendFailure(before: WebhookSettings, after: WebhookSettings): boolean {
+function mayFixFailure(before: WebhookSettings, after: WebhookSettings): boolean {
   const switchesRaw = (after.payload === "raw") !== (before.payload === "raw");
-  return switchesRaw || MENDING_SETTINGS.some((name) => after[name] !== before[name]);
+  return switchesRaw || SETTINGS_THAT_FIX_FAILURES.some((name) => after[name] !== before[name]);
 }
 
 export async function checkUrl(parts: WebhookParts, actor: Actor, url: string): Promise<string> {
@@ -131,7 +137,7 @@ export async function checkUrl(parts: WebhookParts, actor: Actor, url: string): 
   );
 }
 
-/** A part of `access` that is left out keeps its value; `filter` is replaced whole. */
+/** The selection after a change. Omitted parts of `access` are kept; `filter` is replaced whole. */
 export async function selectionAfter(
   parts: WebhookParts,
   actor: Actor,
@@ -159,15 +165,19 @@ export async function selectionAfter(
   const losesBuiltIn = selection.ownTypesOnly && !before.ownTypesOnly;
   if (change.events || role !== before.access.role || losesBuiltIn) {
     const types = typesShownTo(actor, await parts.catalog.latest(actor.orgId));
-    // A mask may be kept though its type is now archived or gone, or is not shown in this portal.
-    const mayKeep = actor.portal || (atLeast(role, before.access.role) && !losesBuiltIn);
-    const events = selection.events.filter((mask) => !mayKeep || !before.events.includes(mask));
+    // A mask that the webhook already has may match nothing by now: its type may be archived,
+    // deleted or hidden in this portal. It is checked again only if this change narrows what the
+    // webhook may get, and never for a portal link.
+    const keepsOldMasks = actor.portal || (atLeast(role, before.access.role) && !losesBuiltIn);
+    const events = keepsOldMasks
+      ? selection.events.filter((mask) => !before.events.includes(mask))
+      : selection.events;
     assertMasksMatch({ ...selection, events }, types);
   }
   return selection;
 }
 
-/** Each list has a limit of its own, but they cannot all be full of long names at once. */
+/** Refuses a webhook that is too large to store, even if each field is within its own limit. */
 export function assertFitsRow(webhook: Webhook): void {
   if (serialize({ ...webhook, requests: [] }).length <= MAX_RECORD_BYTES) return;
   throw tooLarge("A webhook's settings are over 60 KiB in all. Shorten its lists or its texts.");

@@ -1,17 +1,17 @@
-// How many events a webhook will really get: those that it has chosen and may see, unless erased.
+// Counts the events that a webhook will really get: those that it selects and that are not erased.
 import type { EventTypes } from "../../events/catalog/event_type.ts";
 import type { KindQuery } from "../../events/log/log_index.ts";
 import { blockAt } from "../../events/log/summary.ts";
 import type { WebhookId } from "../../platform/ids.ts";
-import { type Delivery, isToBeReopened, membersOf } from "../history/delivery.ts";
+import { type Delivery, isToBeReopened, positionsOf } from "../history/delivery.ts";
 import { readFailed } from "../history/delivery_store.ts";
 import { isCancelled } from "../lanes/state/cursor.ts";
+import { type BulkRedelivery, outstandingOf } from "../lanes/state/lane_record.ts";
 import { readQueue } from "../lanes/store/rows.ts";
-import type { WebhookParts } from "./parts.ts";
-import type { WebhookWithLane } from "./registry.ts";
 import { matchedTypes, selects } from "../selection.ts";
 import { refOf, type Span, type Webhook } from "../webhook.ts";
-import { type BulkRedelivery, outstandingOf } from "../lanes/state/lane_record.ts";
+import type { WebhookParts } from "./parts.ts";
+import type { WebhookWithLane } from "./registry.ts";
 
 type Parts = Pick<WebhookParts, "store" | "clock" | "eventLog" | "catalog">;
 
@@ -22,7 +22,7 @@ const MAX_COUNTED = 10_000;
  */
 const MAX_WORK = 50_000;
 const FAILED_PER_READ = 200;
-const MAX_REMEMBERED = 10_000;
+const MAX_MEMOS = 10_000;
 
 export interface Count {
   count: number;
@@ -30,18 +30,21 @@ export interface Count {
   isExact: boolean;
 }
 
-/** How many of the events in a span the webhook wants, up to the position `through`. */
+/** How many events of a span the webhook selects, counted as far as the position `through`. */
 interface Tally {
   count: number;
   through: number;
 }
 
-/** The log's summaries keep channels apart from kinds, so a webhook's channels must be named here. */
+/** The log's index matches channels separately from `isWanted`, so the query must name them. */
 function queryOf(webhook: Webhook, types: EventTypes): KindQuery {
   return { isWanted: (kind) => selects(webhook, kind, types), channels: webhook.channels };
 }
 
-/** Counts the events of a span that the webhook wants. Given `most`, it may stop before the end. */
+/**
+ * Counts the events of a span that the webhook selects. With a finite `most`, it stops once the
+ * count passes that or the work passes `MAX_WORK`, and `through` says how far it got.
+ */
 export async function countSelected(
   { eventLog, catalog }: Parts,
   webhook: Webhook,
@@ -63,12 +66,13 @@ export async function countSelected(
   return { count, through: Math.max(after, through) };
 }
 
-/** What the last count of a webhook's waiting events found. It holds until its settings change. */
+/** The last count of a webhook's waiting events, which is reused until `version` changes. */
 interface Memo {
-  settings: string;
-  /** Whether the webhook wanted all of its queue. It then wants all that joins the queue, too. */
+  /** Changes with the webhook's revision, the lane's view of it, and the types hidden from it. */
+  version: string;
+  /** True once the whole queue was selected. Events that join it later are selected too. */
   isQueueWanted: boolean;
-  /** By the position after which each span starts, so that a standing backlog is counted once. */
+  /** Each unread span's tally, by the span's `after`, so that a stalled backlog is counted once. */
   tallies: Map<number, Tally>;
 }
 
@@ -76,25 +80,28 @@ const memos = new Map<WebhookId, Memo>();
 
 async function memoOf({ catalog }: Parts, { webhook, seen }: WebhookWithLane): Promise<Memo> {
   const { hidden } = matchedTypes(webhook, await catalog.of(webhook.orgId));
-  const settings = `${seen} ${webhook.revision} ${hidden}`;
+  const version = `${seen} ${webhook.revision} ${hidden}`;
   let memo = memos.get(webhook.id);
-  if (memo?.settings !== settings) {
-    if (memos.size >= MAX_REMEMBERED) memos.clear();
-    memos.set(webhook.id, memo = { settings, isQueueWanted: false, tallies: new Map() });
+  if (memo?.version !== version) {
+    if (memos.size >= MAX_MEMOS) memos.clear();
+    memos.set(webhook.id, memo = { version, isQueueWanted: false, tallies: new Map() });
   }
   return memo;
 }
 
-/** The events that are in flight, held or to be sent again, and those of `unread` that it wants. */
+/**
+ * Counts the events that are open, queued or due for a bulk redelivery, and those in `unread` that
+ * the webhook selects.
+ */
 export async function countWaiting(
   parts: Parts,
-  found: WebhookWithLane,
+  current: WebhookWithLane,
   unread: Span[],
 ): Promise<Count> {
-  const { webhook, lane } = found;
-  const memo = await memoOf(parts, found);
+  const { webhook, lane } = current;
+  const memo = await memoOf(parts, current);
   const unwanted = lane.backlog.hasRows && !memo.isQueueWanted
-    ? await countUnwanted(parts, found)
+    ? await countUnwanted(parts, current)
     : 0;
   if (unwanted === 0) memo.isQueueWanted = true;
   const failed = await countFailed(
@@ -105,7 +112,7 @@ export async function countWaiting(
   );
   let total = Math.max(0, outstandingOf(lane).count - unwanted) + lane.backlog.reopened +
     failed.events;
-  let isWhole = true;
+  let isComplete = true;
   const tallies = new Map<number, Tally>();
   for (const { after, through } of unread) {
     const earlier = memo.tallies.get(after);
@@ -115,14 +122,14 @@ export async function countWaiting(
     const added = await countSelected(parts, webhook, rest, MAX_COUNTED - total);
     total += added.count;
     tallies.set(after, { count: known.count + added.count, through: added.through });
-    isWhole = added.through >= through;
-    if (!isWhole) break;
+    isComplete = added.through >= through;
+    if (!isComplete) break;
   }
   memo.tallies = tallies;
-  return { count: Math.min(total, MAX_COUNTED), isExact: isWhole && total <= MAX_COUNTED };
+  return { count: Math.min(total, MAX_COUNTED), isExact: isComplete && total <= MAX_COUNTED };
 }
 
-/** Queued events that a change, an erasure or a cancelled replay has since ruled out. */
+/** Counts the queued events that a change, an erasure or a cancelled replay has since ruled out. */
 async function countUnwanted(parts: Parts, { webhook, lane }: WebhookWithLane): Promise<number> {
   const types = await parts.catalog.of(webhook.orgId);
   const queue = await readQueue(parts.store, refOf(webhook));
@@ -132,8 +139,8 @@ async function countUnwanted(parts: Parts, { webhook, lane }: WebhookWithLane): 
 }
 
 /**
- * The failed deliveries in any of the ranges that can be sent again, and the events that they will
- * carry. It may stop once it has found `most` events.
+ * Counts the failed deliveries that these bulk redeliveries will send, and the events in them. It
+ * may stop once it has counted `most` events.
  */
 export async function countFailed(
   parts: Parts,
@@ -146,27 +153,27 @@ export async function countFailed(
   if (ranges.length === 0) return total;
   const types = await catalog.of(webhook.orgId);
   const bounds = ranges.flatMap(({ after, through }) => [after, through]).sort();
-  const isAsked = (delivery: Delivery): boolean =>
+  const isInRange = (delivery: Delivery): boolean =>
     ranges.some(({ period, after, through }) =>
       delivery.id > after && delivery.id <= through && isToBeReopened(delivery, period, clock.now())
     );
-  for (let after = bounds[0]!; total.events < most;) {
+  let after = bounds[0]!;
+  while (total.events < most) {
     const page = await readFailed(store, refOf(webhook), after, bounds.at(-1)!, FAILED_PER_READ);
     if (page.length === 0) return total;
     after = page.at(-1)!.id;
-    const due = page.filter(isAsked)
-      .map((delivery) => membersOf(delivery).map(([position]) => position));
+    const due = page.filter(isInRange).map(positionsOf);
     const wanted = await selectedAmong(parts, webhook, types, due.flat());
     for (const positions of due) {
-      const { length } = positions.filter((position) => wanted.has(position));
-      total.events += length;
-      total.deliveries += Number(length > 0);
+      const events = positions.filter((position) => wanted.has(position)).length;
+      total.events += events;
+      if (events > 0) total.deliveries++;
     }
   }
   return total;
 }
 
-/** Those of `positions` that the webhook wants, and perhaps others that lie between them. */
+/** Finds which of `positions` the webhook selects. The result may include others between them. */
 async function selectedAmong(
   { eventLog }: Parts,
   webhook: Webhook,

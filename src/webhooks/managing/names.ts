@@ -1,5 +1,5 @@
-// A webhook answers to its id, its uid and its imported id. An organisation has so few webhooks
-// that the last two need no index.
+// A webhook can be named by its id, its uid or its imported id. An organisation has so few webhooks
+// that the last two are found by a scan, with no index.
 import { ApiError } from "../../platform/errors.ts";
 import type { OrgId, WebhookId } from "../../platform/ids.ts";
 import type { ReadingTransaction, Store } from "../../platform/store/store.ts";
@@ -9,7 +9,11 @@ export function isWebhookId(text: string): boolean {
   return /^wh_[0-9a-f]{32}$/.test(text);
 }
 
-export async function idNamed(store: Store, orgId: OrgId, name: string): Promise<WebhookId | null> {
+export async function findIdByName(
+  store: Store,
+  orgId: OrgId,
+  name: string,
+): Promise<WebhookId | null> {
   if (isWebhookId(name)) return name;
   for await (const { value } of store.scan<Webhook>(webhooksPrefix(orgId))) {
     if (value.uid === name || value.importedId === name) return value.id;
@@ -17,7 +21,10 @@ export async function idNamed(store: Store, orgId: OrgId, name: string): Promise
   return null;
 }
 
-/** Refuses a name that another webhook has. Rewriting the count makes two claims at once conflict. */
+/**
+ * Refuses a name that another webhook has. It also rewrites the organisation's count of webhooks,
+ * so that two transactions which claim names at the same time conflict.
+ */
 export async function claimNames(
   store: Store,
   transaction: ReadingTransaction,
@@ -28,13 +35,14 @@ export async function claimNames(
   await assertNamesFree(store, webhook);
 }
 
-/** For a transaction that has read the count, and will write it. */
+/** Like `claimNames`, for a caller whose transaction already reads and writes the count. */
 export async function assertNamesFree(
   store: Store,
   { orgId, id, uid, importedId }: Webhook,
 ): Promise<void> {
   for (const [field, name] of Object.entries({ imported_id: importedId, uid })) {
-    if (name === null || (await idNamed(store, orgId, name) ?? id) === id) continue;
+    const holder = name === null ? null : await findIdByName(store, orgId, name);
+    if (holder === null || holder === id) continue;
     const message = `Another webhook of this organisation is called ${name}. Choose another name.`;
     const fields = { [field]: { code: "taken", message } };
     throw new ApiError(409, `webhooks.${field}_taken`, message, { fields });

@@ -1,5 +1,5 @@
 import { type Actor, refuseReadOnly, requireWebhookReader } from "../../access/actor.ts";
-import { beyondYourAccess } from "../../access/grants.ts";
+import { beyondYourAccess, seesNoMore } from "../../access/grants.ts";
 import type { Org, Orgs } from "../../access/orgs.ts";
 import { ApiError, notFound } from "../../platform/errors.ts";
 import type { OrgId } from "../../platform/ids.ts";
@@ -8,8 +8,6 @@ import type { ReadingTransaction, Store } from "../../platform/store/store.ts";
 import type { Transaction, Version } from "../../platform/store/transaction.ts";
 import { applyCommands } from "../lanes/state/apply_commands.ts";
 import type { LaneRecord } from "../lanes/state/lane_record.ts";
-import { idNamed } from "./names.ts";
-import { reaches } from "./reach.ts";
 import { readRows } from "../lanes/store/rows.ts";
 import {
   AT_ONCE,
@@ -22,30 +20,40 @@ import {
   type WebhookRef,
   webhooksPrefix,
 } from "../webhook.ts";
+import { findIdByName } from "./names.ts";
 
-/** A webhook with its lane's record, as that will be once it has taken over the owner's commands. */
+/**
+ * A webhook with its lane's record. The owner's waiting commands are already applied to `lane`, so
+ * that the API shows their effect before the lane has run.
+ */
 export interface WebhookWithLane {
   webhook: Webhook;
   lane: LaneRecord;
-  /** The revision that the lane has really seen. */
+  /** The webhook's latest revision whose commands the stored lane has applied. */
   seen: number;
 }
 
-export function found(webhook: Webhook, lane: LaneRecord): WebhookWithLane {
+export function withLane(webhook: Webhook, lane: LaneRecord): WebhookWithLane {
   return { webhook, lane: applyCommands(webhook, lane), seen: lane.commands.revision };
 }
 
-/** Writes the next revision, with a wake-up for the lane that survives a crash. */
+/** The name by which the simulation imports `withLane`. */
+export { withLane as found };
+
+/**
+ * Writes the webhook's next revision, with a change and any new commands. It drops the commands
+ * that the lane has applied, and puts the lane on the agenda, so that it wakes even after a crash.
+ */
 export function revise(
   transaction: Transaction,
   { webhook, lane, seen }: WebhookWithLane,
   change: Partial<Webhook>,
-  ...asked: Command[]
+  ...commands: Command[]
 ): WebhookWithLane {
   const revision = webhook.revision + 1;
   const requests = [
     ...webhook.requests.filter((command) => command.revision > seen),
-    ...asked.map((command) => ({ ...command, revision })),
+    ...commands.map((command) => ({ ...command, revision })),
   ];
   const next = { ...webhook, ...change, revision, requests };
   transaction.set(webhookKey(...refOf(next)), next);
@@ -53,12 +61,27 @@ export function revise(
   return { webhook: next, lane: applyCommands(next, lane), seen };
 }
 
-/** Every caller's way to stored webhooks, which checks the scope, the plan and the caller's reach. */
+/**
+ * Whether an actor may access a webhook, which must see no more than the actor does. The exception
+ * is a webhook for own types only whose secret is readable. That counts as the customer's own, so a
+ * portal link may access it even if its role is higher, unless that role is superadmin.
+ */
+export function canAccess(
+  actor: Actor,
+  { access, isSecretReadable, ownTypesOnly }: Webhook,
+): boolean {
+  const belongsToCustomer = actor.portal !== undefined && isSecretReadable && ownTypesOnly &&
+    access.role !== "superadmin";
+  return seesNoMore(belongsToCustomer ? { ...access, role: "viewer" } : access, actor);
+}
+
+/** Reads and changes stored webhooks, after checking the actor's scope, plan and access. */
 export class Registry {
   readonly changed = new Signal<WebhookRef>();
 
   constructor(private readonly store: Store, private readonly orgs: Orgs) {}
 
+  /** Throws unless the actor may read webhooks and the organisation's plan includes them. */
   async admit(actor: Actor): Promise<Org> {
     requireWebhookReader(actor);
     const org = await this.orgs.get(actor.orgId);
@@ -66,39 +89,40 @@ export class Registry {
     throw new ApiError(
       403,
       "webhooks.feature_disabled",
-      "This organisation's plan does not include webhooks. Read the feed, or ask for a change of plan.",
+      "This organisation's plan does not include webhooks. " +
+        "Read the feed, or ask for a change of plan.",
     );
   }
 
-  /** `name` is its id, its uid or its imported id. */
+  /** `name` is the webhook's id, uid or imported id. */
   async find(actor: Actor, name: string): Promise<WebhookWithLane & { version: Version }> {
     await this.admit(actor);
-    const id = await idNamed(this.store, actor.orgId, name);
+    const id = await findIdByName(this.store, actor.orgId, name);
     const rows = id === null ? null : await readRows(this.store, [actor.orgId, id]);
     if (rows === null) throw notFound("webhook");
     const { webhook, record } = rows;
-    if (!reaches(actor, webhook.value)) {
+    if (!canAccess(actor, webhook.value)) {
       // A portal's customer is not told what else the vendor has set up.
       throw actor.portal ? notFound("webhook") : beyondYourAccess("webhook");
     }
-    return { ...found(webhook.value, record.value), version: webhook };
+    return { ...withLane(webhook.value, record.value), version: webhook };
   }
 
-  /** Oldest first, without those beyond the actor's reach. */
+  /** The webhooks that the actor may access, oldest first. */
   async list(actor: Actor): Promise<WebhookWithLane[]> {
     await this.admit(actor);
-    return (await this.all(actor.orgId)).filter(({ webhook }) => reaches(actor, webhook));
+    return (await this.all(actor.orgId)).filter(({ webhook }) => canAccess(actor, webhook));
   }
 
   /** This and the next two methods are for the service itself, and check no permissions. */
   async read(ref: WebhookRef): Promise<WebhookWithLane | null> {
     const rows = await readRows(this.store, ref);
-    return rows && found(rows.webhook.value, rows.record.value);
+    return rows && withLane(rows.webhook.value, rows.record.value);
   }
 
   async all(orgId: OrgId): Promise<WebhookWithLane[]> {
     const entries = await Array.fromAsync(this.store.scan<Webhook>(webhooksPrefix(orgId)));
-    // Read again beside its lane, because a lane must never be newer than its webhook.
+    // Each webhook is read again together with its lane, so that the lane is never the newer one.
     const all = await Promise.all(entries.map(({ value }) => this.read([orgId, value.id])));
     return all.filter((each) => each !== null);
   }
@@ -109,7 +133,7 @@ export class Registry {
     }
   }
 
-  /** Runs `edit` against the webhook's latest revision, commits what it wrote, and wakes the lane. */
+  /** Runs `edit` on the webhook's latest revision, commits what it wrote, and wakes the lane. */
   async change<T>(
     actor: Actor,
     name: string,

@@ -6,9 +6,8 @@ import { mask } from "../../events/masks.ts";
 import { idSchema, metadata, timestamp, uid } from "../../platform/http/validation.ts";
 import type { DeliveryId, WebhookId } from "../../platform/ids.ts";
 import { headersInput } from "../../platform/outbound/custom_headers.ts";
-import { isWebhookId } from "./names.ts";
-import { MAX_BATCH_SIZE } from "../sending/message.ts";
 import { MAX_FAILURES } from "../retry_policy.ts";
+import { MAX_BATCH_SIZE } from "../sending/message.ts";
 import {
   isSecret,
   MAX_OVERLAP_HOURS,
@@ -16,13 +15,14 @@ import {
   MIN_SECRET_BYTES,
 } from "../sending/signing.ts";
 import { MAX_CONCURRENCY, MAX_TIMEOUT_SECONDS, ORDERS, PAYLOADS, STATUSES } from "../webhook.ts";
+import { isWebhookId } from "./names.ts";
 
 const payload = z.enum(PAYLOADS);
 const SECRET_FORM = `whsec_ followed by ${MIN_SECRET_BYTES} to ${MAX_SECRET_BYTES} bytes in base64`;
 const secret = z.string().trim().max(200, { error: `Use ${SECRET_FORM}`, abort: true })
   .refine(isSecret, `Use ${SECRET_FORM}`).nullish()
   .describe(`One that the receiver already has: ${SECRET_FORM}. By default a new one is made.`);
-/** In a path, these would lead somewhere else. */
+/** A uid stands for the id in API paths, so it must not look like an id or another path. */
 const webhookUid = uid.refine(
   (text) => !isWebhookId(text) && !["catalog", ".", ".."].includes(text),
   "This means something else in a path. Choose another",
@@ -56,7 +56,8 @@ export const webhookInput = z.strictObject({
     .describe("Requests in flight when the order is not strict. 64 by default."),
   timeout_seconds: z.int().min(1).max(MAX_TIMEOUT_SECONDS).optional().describe("10 by default."),
   skip_after: z.int().min(1).max(MAX_FAILURES).nullish().describe(
-    "Gives an event up after this many refusals. Null, the default, is never in strict order and 10 otherwise.",
+    "Gives an event up after this many refusals. " +
+      "Null, the default, is never in strict order and 10 otherwise.",
   ),
   redirect_is_success: z.boolean().optional()
     .describe("Whether a 3xx counts as delivered. The redirect is never followed."),
@@ -139,7 +140,7 @@ export const webhookView = z.object({
 }).meta({ id: "Webhook" });
 export type WebhookView = z.output<typeof webhookView>;
 
-/** Without the count of waiting events, which is the one part that takes a search. */
+/** A webhook's view without the count of waiting events, which is the costly part. */
 export type WebhookOutline = Omit<WebhookView, "events_waiting" | "events_waiting_exact">;
 
 export const savedWebhookView = webhookView.extend({

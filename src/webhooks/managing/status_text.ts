@@ -3,7 +3,7 @@ import type { WebhookOutline, WebhookView } from "./schemas.ts";
 
 type Waiting = Pick<WebhookView, "events_waiting" | "events_waiting_exact">;
 
-/** How many events it will really get: `3`, or `at least 10,000`. */
+/** The number of waiting events as text, such as `3` or `at least 10,000`. */
 export function amountWaiting({ events_waiting, events_waiting_exact }: Waiting): string {
   if (events_waiting_exact) return events_waiting.toLocaleString("en");
   return events_waiting > 0 ? `at least ${events_waiting.toLocaleString("en")}` : "perhaps some";

@@ -1,53 +1,54 @@
+// Shows a webhook as the API returns it: its settings, and how far its lane has come.
 import { expiresAt, type Place, storedAt } from "../../events/event.ts";
 import type { EventLog } from "../../events/log/event_log.ts";
 import { isoTime, isoTimeOrNull } from "../../platform/clock.ts";
-import { countSelected, countWaiting } from "./counting.ts";
-import { countExpiredUnread, spansBehind, type UnreadSpan } from "../lanes/state/cursor.ts";
-import { lengthOf } from "../lanes/state/spans.ts";
-import { oldestHeld, outstandingOf, statusOf } from "../lanes/state/lane_record.ts";
 import { isOutage } from "../lanes/state/circuit_breaker.ts";
+import { countExpiredUnread, spansBehind, type UnreadSpan } from "../lanes/state/cursor.ts";
+import { oldestHeld, outstandingOf, statusOf } from "../lanes/state/lane_record.ts";
+import { lengthOf } from "../lanes/state/spans.ts";
+import { openEndpoint } from "../webhook.ts";
+import { countSelected, countWaiting } from "./counting.ts";
 import type { WebhookParts } from "./parts.ts";
 import type { WebhookWithLane } from "./registry.ts";
 import type { WebhookOutline, WebhookView } from "./schemas.ts";
-import { openEndpoint } from "../webhook.ts";
 
-/** As the API shows a webhook. */
+/** The full view, which includes the count of waiting events. */
 export async function viewWithWaiting(
   parts: CountingParts,
-  found: WebhookWithLane,
+  current: WebhookWithLane,
 ): Promise<WebhookView> {
-  const unread = await unreadOf(parts.eventLog, found);
+  const unread = await unreadOf(parts.eventLog, current);
   const { spans, reached, head } = unread;
   const [outline, { count, isExact }] = await Promise.all([
-    outlineOf(parts, found, unread),
-    countWaiting(parts, found, [...spans, { after: reached, through: head.position }]),
+    outlineOf(parts, current, unread),
+    countWaiting(parts, current, [...spans, { after: reached, through: head.position }]),
   ]);
   return { ...outline, events_waiting: count, events_waiting_exact: isExact };
 }
 
-/** For metrics and alerts, which look at every webhook and so count no events. */
+/** The view without the count of waiting events, cheap enough to get for every webhook. */
 export async function outlineWebhook(
   parts: Parts,
-  found: WebhookWithLane,
+  current: WebhookWithLane,
 ): Promise<WebhookOutline> {
-  return outlineOf(parts, found, await unreadOf(parts.eventLog, found));
+  return outlineOf(parts, current, await unreadOf(parts.eventLog, current));
 }
 
-/** Whether an event that the webhook will really get, and is yet to, was stored before `time`. */
+/** Whether any event that was stored before `time` is still waiting to be sent to the webhook. */
 export async function waitsFromBefore(
   parts: CountingParts,
-  found: WebhookWithLane,
+  current: WebhookWithLane,
   time: number,
 ): Promise<boolean> {
-  const { webhook, lane } = found;
+  const { webhook, lane } = current;
   const { position } = await parts.eventLog.placeBeforeTime(webhook.orgId, time);
   if (oldestHeld(lane) <= position) return true;
-  const { spans, reached } = await unreadOf(parts.eventLog, found);
+  const { spans, reached } = await unreadOf(parts.eventLog, current);
   for (const span of [...spans, { after: reached, through: position }]) {
     const through = Math.min(span.through, position);
     if (through <= span.after) continue;
     const tally = await countSelected(parts, webhook, { after: span.after, through }, 0);
-    // A count that stopped early cannot rule it out.
+    // A count that stopped early may have missed a waiting event, so that counts as one.
     if (tally.count > 0 || tally.through < through) return true;
   }
   return false;
@@ -61,34 +62,47 @@ interface Unread {
   spans: UnreadSpan[];
   reached: number;
   head: Place;
-  /** Positions that expired before the lane reached them, and that it has not yet counted. */
-  lost: number;
+  /** How many events expired before the lane read them, and are not yet in its `missed` count. */
+  expiredUnread: number;
   /** The last event that has expired. */
-  gone: Place;
+  lastExpired: Place;
 }
 
 async function unreadOf(
   eventLog: EventLog,
   { webhook: { orgId }, lane }: WebhookWithLane,
 ): Promise<Unread> {
-  const [head, gone] = await Promise.all([eventLog.head(orgId), eventLog.goneThrough(orgId)]);
+  const [head, lastExpired] = await Promise.all([
+    eventLog.head(orgId),
+    eventLog.goneThrough(orgId),
+  ]);
   // A stopped lane does not read the log, so what has expired meanwhile is counted here.
-  const lost = countExpiredUnread(lane.cursor, gone.position);
-  const spans = spansBehind(lane.cursor).filter(({ through }) => through > gone.position)
-    .map((span) => ({ ...span, after: Math.max(span.after, gone.position) }));
-  return { spans, reached: Math.max(lane.cursor.position, gone.position), head, lost, gone };
+  const expiredUnread = countExpiredUnread(lane.cursor, lastExpired.position);
+  const spans = spansBehind(lane.cursor).filter(({ through }) => through > lastExpired.position)
+    .map((span) => ({ ...span, after: Math.max(span.after, lastExpired.position) }));
+  return {
+    spans,
+    reached: Math.max(lane.cursor.position, lastExpired.position),
+    head,
+    expiredUnread,
+    lastExpired,
+  };
 }
 
 async function outlineOf(
   { sealer, eventLog, clock }: Parts,
   { webhook, lane }: WebhookWithLane,
-  { spans, reached, head, lost, gone }: Unread,
+  { spans, reached, head, expiredUnread, lastExpired }: Unread,
 ): Promise<WebhookOutline> {
   const { id, orgId, access } = webhook;
   const toReplay = lengthOf(spans.filter(({ owed }) => !owed));
   const { count: numbered, replayed } = outstandingOf(lane);
-  const first = Math.min(oldestHeld(lane), (spans[0]?.after ?? reached) + 1);
-  const oldest = first <= head.position ? await eventLog.entry(orgId, first) : null;
+  const replayTotal = lane.cursor.replay?.total ?? 0;
+  const replayLeft = toReplay + replayed;
+  const oldestPosition = Math.min(oldestHeld(lane), (spans[0]?.after ?? reached) + 1);
+  const oldest = oldestPosition <= head.position
+    ? await eventLog.entry(orgId, oldestPosition)
+    : null;
   const { url, headers, secrets } = openEndpoint(sealer, webhook);
   const overlapEnd = Math.max(...secrets.map(({ until }) => until ?? 0));
   const status = statusOf(webhook, lane);
@@ -124,16 +138,15 @@ async function outlineOf(
     consecutive_failures: lane.backoff.step,
     failing_since: isoTimeOrNull(lane.backoff.failingSince),
     probing: status === "active" && webhook.order !== "strict" && isOutage(lane.backoff),
-    replay: lane.cursor.replay?.total && toReplay + replayed > 0
-      ? {
-        done: Math.max(0, lane.cursor.replay.total - toReplay - replayed),
-        total: lane.cursor.replay.total,
-      }
+    replay: replayTotal !== 0 && replayLeft > 0
+      ? { done: Math.max(0, replayTotal - replayLeft), total: replayTotal }
       : null,
     events_behind: Math.max(0, head.position - reached) + lengthOf(spans) + numbered,
     oldest_waiting_at: oldest && isoTime(storedAt(oldest)),
-    missed_events: lane.backlog.missed + lost,
-    last_missed_at: isoTimeOrNull(lost > 0 ? expiresAt(gone) : lane.backlog.missedAt),
+    missed_events: lane.backlog.missed + expiredUnread,
+    last_missed_at: isoTimeOrNull(
+      expiredUnread > 0 ? expiresAt(lastExpired) : lane.backlog.missedAt,
+    ),
     previous_secret_expires_at: overlapEnd > clock.now() ? isoTime(overlapEnd) : null,
     next_attempt_at: status === "active" ? isoTimeOrNull(lane.wake.nextAttemptAt) : null,
     blocking_delivery_id: lane.backlog.blocker,

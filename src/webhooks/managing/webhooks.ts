@@ -9,40 +9,11 @@ import { type Page, type PageQuery, toPage } from "../../platform/http/paging.ts
 import { validate } from "../../platform/http/validation.ts";
 import type { WebhookId } from "../../platform/ids.ts";
 import { type CustomHeaders, reviseHeaders } from "../../platform/outbound/custom_headers.ts";
-import { aboutWebhook, webhookUpdate } from "./audit.ts";
-import {
-  applyChange,
-  assertFitsRow,
-  checkUrl,
-  type SaveOptions,
-  selectionAfter,
-  settingsAfter,
-} from "./change.ts";
 import { deliveryExpiry, EVERY_DELIVERY } from "../history/delivery_store.ts";
-import { fromStored, toStored } from "../lanes/store/stored_record.ts";
 import { keepPastSettings } from "../history/past_settings.ts";
-import { assertNamesFree } from "./names.ts";
-import {
-  assertNoSvixHeader,
-  openAfter,
-  patched,
-  showHeaders,
-  type ShownHeaders,
-} from "./open_headers.ts";
-import type { WebhookParts } from "./parts.ts";
-import { found, revise, type WebhookWithLane } from "./registry.ts";
-import {
-  type NewWebhookView,
-  type RotationView,
-  type SavedWebhookView,
-  type WebhookChange,
-  webhookChange,
-  type WebhookInput,
-  type WebhookView,
-} from "./schemas.ts";
+import { fromStored, toStored } from "../lanes/store/stored_record.ts";
 import { matchedTypes } from "../selection.ts";
 import { generateSecret, rotate } from "../sending/signing.ts";
-import { viewWithWaiting } from "./views.ts";
 import {
   AT_ONCE,
   countKey,
@@ -54,9 +25,40 @@ import {
   TROUBLED_PREFIX,
   type Webhook,
   webhookKey,
+  type WebhookRef,
 } from "../webhook.ts";
+import { aboutWebhook, webhookUpdate } from "./audit.ts";
+import {
+  applyChange,
+  assertFitsRow,
+  checkUrl,
+  type SaveOptions,
+  selectionAfter,
+  settingsAfter,
+} from "./change.ts";
+import { assertNamesFree } from "./names.ts";
+import type { WebhookParts } from "./parts.ts";
+import {
+  assertNoSvixHeader,
+  patchAsInput,
+  readableNamesAfter,
+  showHeaders,
+  type ShownHeaders,
+} from "./readable_headers.ts";
+import { revise, type WebhookWithLane, withLane } from "./registry.ts";
+import {
+  type NewWebhookView,
+  type RotationView,
+  type SavedWebhookView,
+  type WebhookChange,
+  webhookChange,
+  type WebhookInput,
+  type WebhookView,
+} from "./schemas.ts";
+import { viewWithWaiting } from "./views.ts";
 
 export const MAX_WEBHOOKS = 20;
+
 export interface CreateOptions extends SaveOptions {
   status?: Status;
   importedId?: string;
@@ -85,13 +87,14 @@ export class Webhooks {
     });
     const id = this.parts.newId("wh");
     const secret = input.secret ?? generateSecret();
-    const { isOpen = false, status = "active", importedId = null } = options;
+    const { isReadable = false, status = "active", importedId = null } = options;
     const headers = reviseHeaders([], input.headers, false);
     if (input.svix_headers) assertNoSvixHeader(headers);
     const created = await transactOnce(store, actor, { name: "webhook" }, async (transaction) => {
       const count = await transaction.read<number>(countKey(orgId)) ?? 0;
       const { position } = await eventLog.head(orgId);
-      // A server hears nothing of a webhook that a command makes, so the first event must wake it.
+      // A running server is not told of a webhook that the command line creates, so the lane is
+      // marked from the start as one that new events wake.
       const lane = fromStored({ position, takesEvents: status === "active" });
       transaction.set(countKey(orgId), count + 1).set(laneKey(orgId, id), toStored(lane));
       const now = clock.now();
@@ -102,8 +105,8 @@ export class Webhooks {
         orgId,
         endpoint: sealer.sealJson({ url, headers, secrets: [{ text: secret, until: null }] }, id),
         importedId,
-        isSecretReadable: isOpen || actor.portal !== undefined,
-        openHeaders: openAfter([], input.headers, isOpen),
+        isSecretReadable: isReadable || actor.portal !== undefined,
+        openHeaders: readableNamesAfter([], input.headers, isReadable),
         status,
         ...status === "disabled" && options.missesWhileDisabled &&
           { disabledAfter: lane.cursor.position },
@@ -112,7 +115,7 @@ export class Webhooks {
         revision: 0,
         requests: [],
       };
-      // First, so that a repeated import learns that it is one even when the organisation is full.
+      // Names come first, so that a repeated import gets "taken" and not "limit reached".
       await assertNamesFree(store, webhook);
       assertRoomForWebhook(count);
       assertFitsRow(webhook);
@@ -120,7 +123,7 @@ export class Webhooks {
         action: "webhook.created",
         ...aboutWebhook(webhook),
       });
-      return { saved: revise(transaction, found(webhook, lane), {}), secret };
+      return { saved: revise(transaction, withLane(webhook, lane), {}), secret };
     });
     registry.changed.emit([orgId, created.saved.webhook.id]);
     return { ...await this.#viewSaved(actor, created.saved), secret: created.secret };
@@ -165,21 +168,21 @@ export class Webhooks {
     return { ...await this.#viewSaved(actor, updated), etag: this.#etagOf(updated.webhook) };
   }
 
-  /** Values are given only for open headers, and never to a read-only link. */
+  /** The custom headers. Only readable ones show their values, and never to a read-only link. */
   async headersOf(actor: Actor, name: string): Promise<ShownHeaders> {
     const { webhook } = await this.parts.registry.find(actor, name);
     const { headers } = openEndpoint(this.parts.sealer, webhook);
     return showHeaders(headers, actor.portal?.readOnly ? [] : webhook.openHeaders);
   }
 
-  /** The headers given are open. */
+  /** Replaces all custom headers, and makes the given values readable. */
   replaceHeaders(actor: Actor, name: string, headers: Record<string, string>): Promise<void> {
     return this.#saveHeaders(actor, name, () => headers);
   }
 
-  /** The headers given are open, null removes one, and the rest stay as they are. */
+  /** Sets the given headers as readable, removes those given as null, and keeps the rest. */
   patchHeaders(actor: Actor, name: string, patch: Record<string, string | null>): Promise<void> {
-    return this.#saveHeaders(actor, name, (saved) => patched(saved, patch));
+    return this.#saveHeaders(actor, name, (saved) => patchAsInput(saved, patch));
   }
 
   async resume(actor: Actor, id: WebhookId): Promise<WebhookView> {
@@ -197,7 +200,7 @@ export class Webhooks {
     return viewWithWaiting(this.parts, resumed);
   }
 
-  /** Only a webhook that was made open, or in a portal, gives its secret again. */
+  /** The signing secret, if the webhook was created with `isReadable` or in a portal. */
   async secretOf(actor: Actor, name: string): Promise<string> {
     refuseReadOnly(actor);
     const { webhook } = await this.parts.registry.find(actor, name);
@@ -244,26 +247,20 @@ export class Webhooks {
       actor,
       name,
       async ({ webhook, lane }, transaction) => {
-        const { id } = webhook;
+        const ref: WebhookRef = [orgId, webhook.id];
         audit(this.parts, transaction, actor, {
           action: "webhook.deleted",
           ...aboutWebhook(webhook),
         });
         const count = await transaction.read<number>(countKey(orgId)) ?? 1;
         transaction.set(countKey(orgId), count - 1);
-        transaction.delete(webhookKey(orgId, id)).delete(laneKey(orgId, id)).delete([
-          ...TROUBLED_PREFIX,
-          orgId,
-          id,
-        ]);
-        // Should the lane move its entry meanwhile, the sweep removes that one.
-        laneAgenda.move(transaction, lane.wake.dueAt, null, [orgId, id]);
-        laneAgenda.remove(transaction, AT_ONCE, [orgId, id]);
-        deliveryExpiry.add(transaction, this.parts.clockWatch.steady.now(), [
-          orgId,
-          id,
-          EVERY_DELIVERY,
-        ]);
+        transaction.delete(webhookKey(...ref)).delete(laneKey(...ref));
+        transaction.delete([...TROUBLED_PREFIX, ...ref]);
+        // If the lane has moved its agenda entry meanwhile, the dispatcher's sweep removes it.
+        laneAgenda.move(transaction, lane.wake.dueAt, null, ref);
+        laneAgenda.remove(transaction, AT_ONCE, ref);
+        const now = this.parts.clockWatch.steady.now();
+        deliveryExpiry.add(transaction, now, [...ref, EVERY_DELIVERY]);
       },
     );
   }
@@ -276,13 +273,13 @@ export class Webhooks {
     await this.parts.registry.change(actor, name, (current, transaction) => {
       const { headers } = openEndpoint(this.parts.sealer, current.webhook);
       const change = validate(webhookChange, { headers: headersAfter(headers) });
-      return applyChange(this.parts, actor, current, transaction, change, { isOpen: true });
+      return applyChange(this.parts, actor, current, transaction, change, { isReadable: true });
     });
   }
 
   /**
-   * Progress, the status and the signing secret are left out: each changes by itself or by its own
-   * button, and a save of the settings does not undo it.
+   * The ETag covers only the settings. Progress, the status and the secret change separately, and
+   * saving the settings does not undo such a change, so they need cause no conflict.
    */
   #etagOf(webhook: Webhook): string {
     const { sealer } = this.parts;

@@ -2,15 +2,16 @@ import type { Actor } from "../../access/actor.ts";
 import { notFound } from "../../platform/errors.ts";
 import type { Page } from "../../platform/http/paging.ts";
 import type { DeliveryId, EventId, WebhookId } from "../../platform/ids.ts";
-import { type Count, countFailed } from "../managing/counting.ts";
 import type { DeliveryRecord } from "../history/delivery.ts";
+import { bulkRedeliveryOf, isRedeliveringFailed } from "../lanes/state/lane_record.ts";
+import { type Count, countFailed } from "../managing/counting.ts";
+import type { WebhookParts } from "../managing/parts.ts";
+import type { WebhookWithLane } from "../managing/registry.ts";
+import type { Period } from "../webhook.ts";
 import { findDelivery, pageOfDeliveries } from "./delivery_list.ts";
 import { type DeliveryTrace, traceDelivery } from "./delivery_trace.ts";
+import { viewDelivery } from "./delivery_view.ts";
 import { deliveriesOfEvent } from "./event_deliveries.ts";
-import { bulkRedeliveryOf, isRedeliveringFailed } from "../lanes/state/lane_record.ts";
-import type { WebhookParts } from "../managing/parts.ts";
-import { shownAttempt, shownEvent, showsDelivery } from "./visibility.ts";
-import type { WebhookWithLane } from "../managing/registry.ts";
 import type {
   DeliveriesQuery,
   DeliveryDetail,
@@ -19,8 +20,7 @@ import type {
 } from "./schemas.ts";
 import { rebuildRequest } from "./sent_request.ts";
 import { type Statistics, statisticsOf } from "./statistics.ts";
-import { viewDelivery } from "./delivery_view.ts";
-import { type Period, type Webhook } from "../webhook.ts";
+import { redactDelivery } from "./visibility.ts";
 
 const MAX_GIVEN_UP_COUNTED = 200;
 
@@ -32,37 +32,37 @@ export class Deliveries {
     const current = await this.parts.registry.find(actor, id);
     const page = await pageOfDeliveries(this.parts, current, query);
     const shown = await Promise.all(
-      page.data.map((each) => asShownTo(this.parts, actor, current.webhook, each)),
+      page.data.map((each) => redactDelivery(this.parts, actor, current.webhook, each)),
     );
     const now = this.parts.clock.now();
     return { ...page, data: shown.flatMap((each) => each ? viewDelivery(current, each, now) : []) };
   }
 
   async get(actor: Actor, id: WebhookId, deliveryId: DeliveryId): Promise<DeliveryDetail> {
-    const { current, delivery } = await this.#withWebhook(actor, id, deliveryId);
+    const { current, delivery } = await this.#findWithWebhook(actor, id, deliveryId);
     const request = await rebuildRequest(this.parts, actor, current.webhook, delivery);
     return { ...viewDelivery(current, delivery, this.parts.clock.now()), ...request };
   }
 
   /** Like `get`, with the request of every attempt and the events that the delivery carries. */
   async trace(actor: Actor, id: WebhookId, deliveryId: DeliveryId): Promise<DeliveryTrace> {
-    const { current, delivery } = await this.#withWebhook(actor, id, deliveryId);
+    const { current, delivery } = await this.#findWithWebhook(actor, id, deliveryId);
     return traceDelivery(this.parts, actor, current, delivery);
   }
 
-  /** A delivery, and whether a redelivery of it has been asked for and has not ended. */
+  /** Reads a delivery, and whether a redelivery of it is waiting or in flight. */
   async progress(
     actor: Actor,
     id: WebhookId,
     deliveryId: DeliveryId,
   ): Promise<{ delivery: DeliveryView; awaitsRedelivery: boolean }> {
     const current = await this.parts.registry.find(actor, id);
-    const shown = await shownDelivery(this.parts, actor, current, deliveryId);
+    const shown = await requireVisibleDelivery(this.parts, actor, current, deliveryId);
     const delivery = viewDelivery(current, shown, this.parts.clock.now());
     return { delivery, awaitsRedelivery: awaitsRedelivery(current, deliveryId) };
   }
 
-  /** The events that were given up, and that `redeliverFailed` would send. */
+  /** Counts the events that were given up and that `redeliverFailed` would send. */
   async countGivenUp(actor: Actor, id: WebhookId): Promise<Count> {
     const { webhook, lane } = await this.parts.registry.find(actor, id);
     const all = bulkRedeliveryOf({ since: null, until: null }, lane);
@@ -82,59 +82,41 @@ export class Deliveries {
     return statisticsOf(this.parts, await this.parts.registry.find(actor, id), period);
   }
 
-  async #withWebhook(
+  async #findWithWebhook(
     actor: Actor,
     id: WebhookId,
     deliveryId: DeliveryId,
   ): Promise<{ current: WebhookWithLane; delivery: DeliveryRecord }> {
     const { registry } = this.parts;
     const first = await registry.find(actor, id);
-    const delivery = await shownDelivery(this.parts, actor, first, deliveryId);
-    // Read after the delivery, so that it is no older than the settings of its latest attempt.
+    const delivery = await requireVisibleDelivery(this.parts, actor, first, deliveryId);
+    // The webhook is read again, so that it is at least as new as the delivery's latest attempt.
     return { current: await registry.find(actor, first.webhook.id), delivery };
   }
 }
 
-/** Throws unless there is such a delivery and the actor may see it. */
-export async function shownDelivery(
+/** Reads a delivery as the actor may see it. Throws a 404 if it is missing or hidden. */
+export async function requireVisibleDelivery(
   parts: WebhookParts,
   actor: Actor,
   current: WebhookWithLane,
   id: DeliveryId,
 ): Promise<DeliveryRecord> {
   const delivery = await findDelivery(parts, current, id);
-  const shown = delivery && await asShownTo(parts, actor, current.webhook, delivery);
+  const shown = delivery && await redactDelivery(parts, actor, current.webhook, delivery);
   if (shown) return shown;
   throw notFound("delivery");
-}
-
-/** As much of a delivery as the actor may see, or null. */
-async function asShownTo(
-  parts: WebhookParts,
-  actor: Actor,
-  webhook: Webhook,
-  delivery: DeliveryRecord,
-): Promise<DeliveryRecord | null> {
-  if (!await showsDelivery(parts, actor, delivery)) return null;
-  const attempts = delivery.attempts.map((each) =>
-    shownAttempt(parts, actor, webhook, delivery, each)
-  );
-  return {
-    ...delivery,
-    ...shownEvent(actor, delivery),
-    attempts: await Promise.all(attempts),
-  };
 }
 
 export function awaitsRedelivery({ lane }: WebhookWithLane, id: DeliveryId): boolean {
   return lane.commands.redeliveries.some(({ deliveryId }) => deliveryId === id);
 }
 
-/** The latest attempt by hand among those that followed the first `seen`. */
+/** The latest redelivery among the attempts that were made after the first `seenAttempts`. */
 export function redeliveryAfter(
   { attempts, attempt_count }: DeliveryView,
-  seen: number,
+  seenAttempts: number,
 ): DeliveryView["attempts"][number] | undefined {
-  const later = attempt_count > seen ? attempts.slice(seen - attempt_count) : [];
+  const later = attempt_count > seenAttempts ? attempts.slice(seenAttempts - attempt_count) : [];
   return later.findLast(({ redelivery }) => redelivery);
 }

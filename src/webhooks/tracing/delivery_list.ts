@@ -1,18 +1,19 @@
-// Reads deliveries as their owner sees them: with those in flight, and with skips that are asked for.
+// Reads deliveries as their owner sees them. That includes first attempts which have no row yet,
+// and skips which the lane has yet to apply.
 import { type Page, toPage } from "../../platform/http/paging.ts";
 import type { DeliveryId } from "../../platform/ids.ts";
+import { afterPurge } from "../history/batch_expiry.ts";
 import { type DeliveryRecord, isOpen, plainDelivery } from "../history/delivery.ts";
 import { listDeliveries, readDelivery } from "../history/delivery_store.ts";
-import { asKept } from "../history/outliving.ts";
 import { readUnfiled } from "../lanes/store/rows.ts";
 import type { WebhookParts } from "../managing/parts.ts";
 import type { WebhookWithLane } from "../managing/registry.ts";
-import type { DeliveriesQuery } from "./schemas.ts";
 import { refOf } from "../webhook.ts";
+import type { DeliveriesQuery } from "./schemas.ts";
 
 type Parts = Pick<WebhookParts, "store" | "clock" | "eventLog">;
 
-/** Once a read has found too few rows to show, the next ones are at least this long. */
+/** If the first read does not fill the page, each further read takes at least this many rows. */
 const ROWS_PER_FURTHER_READ = 200;
 
 /** Newest first. A page is full unless it is the last. */
@@ -23,30 +24,34 @@ export async function pageOfDeliveries(
 ): Promise<Page<DeliveryRecord>> {
   const { store, clock, eventLog } = parts;
   const ref = refOf(current.webhook);
-  const shown = new Map<DeliveryId, DeliveryRecord>();
-  // A delivery that has been filed since the lane's record was read replaces its earlier self.
-  const consider = (record: DeliveryRecord): boolean => {
-    const delivery = withPendingSkip(current, record);
-    const isShown = (!after || delivery.id < after) && delivery.expiresAt > clock.now() &&
-      delivery.status === (status ?? delivery.status);
-    if (isShown) shown.set(delivery.id, delivery);
-    else shown.delete(delivery.id);
-    return isShown;
-  };
-  (await unfiledOf(parts, current)).forEach(consider);
+  const isListed = (delivery: DeliveryRecord): boolean =>
+    (!after || delivery.id < after) && delivery.expiresAt > clock.now() &&
+    (status === undefined || delivery.status === status);
+
+  // The scan below misses deliveries with no row, and skips that are not yet indexed as such.
+  const unscanned = new Map((await unfiledOf(parts, current)).map((each) => [each.id, each]));
   for (const id of status === "skipped" ? current.lane.commands.skips : []) {
     const record = await readDelivery(store, ref, id);
-    if (record) consider(record);
+    if (record) unscanned.set(id, record);
   }
-  for (let range = { after, limit }, found = 0; found <= limit;) {
+
+  const scanned: DeliveryRecord[] = [];
+  let range = { after, limit };
+  while (scanned.length <= limit) {
     const rows = await listDeliveries(store, ref, { ...range, status });
     for (const row of rows) {
-      found += Number(consider(await asKept(eventLog, ref[0], row, clock.now()) ?? row));
+      // If the lane has written the row meanwhile, the row is the newer version.
+      unscanned.delete(row.id);
+      const kept = await afterPurge(eventLog, current.webhook.orgId, row, clock.now());
+      const delivery = withPendingSkip(current, kept ?? row);
+      if (isListed(delivery)) scanned.push(delivery);
     }
     if (rows.length <= range.limit) break;
     range = { after: rows.at(-1)!.id, limit: Math.max(limit, ROWS_PER_FURTHER_READ) };
   }
-  const newestFirst = [...shown.values()].sort((a, b) => a.id < b.id ? 1 : -1);
+
+  const others = [...unscanned.values()].map((each) => withPendingSkip(current, each));
+  const newestFirst = [...scanned, ...others.filter(isListed)].sort((a, b) => a.id < b.id ? 1 : -1);
   return toPage(newestFirst, limit, ({ id }) => id);
 }
 
@@ -58,11 +63,11 @@ export async function findDelivery(
   const delivery = await readDelivery(parts.store, refOf(current.webhook), id) ??
     (await unfiledOf(parts, current)).find((each) => each.id === id);
   const kept = delivery &&
-    await asKept(parts.eventLog, current.webhook.orgId, delivery, parts.clock.now());
+    await afterPurge(parts.eventLog, current.webhook.orgId, delivery, parts.clock.now());
   return kept ? withPendingSkip(current, kept) : null;
 }
 
-/** First attempts that are in flight, and have no row yet. */
+/** The deliveries that are on their first attempt, and so far exist only in the lane's record. */
 export async function unfiledOf(
   parts: Parts,
   { webhook, lane }: WebhookWithLane,
@@ -71,7 +76,7 @@ export async function unfiledOf(
   return unfiled.map((delivery) => ({ ...plainDelivery(delivery, "pending"), attempts: [] }));
 }
 
-/** Shows a skip before the lane has written it down. */
+/** Shows a delivery as skipped once its owner has asked for that, before the lane has stored it. */
 export function withPendingSkip(
   { lane }: WebhookWithLane,
   delivery: DeliveryRecord,

@@ -1,21 +1,19 @@
-// All that is known of one delivery: the request of each attempt, and the events that it carries.
+// Gathers all that is known of one delivery: each attempt's request, and the events in it.
 import type { Actor } from "../../access/actor.ts";
 import { eventId } from "../../events/event.ts";
 import { canSee } from "../../events/visibility.ts";
 import type { EventId } from "../../platform/ids.ts";
 import { Pace } from "../../platform/pace.ts";
-import type { WebhookParts } from "../managing/parts.ts";
 import { type DeliveryRecord, isTest, membersOf } from "../history/delivery.ts";
-import type { DeliveryDetail, DeliveryView } from "./schemas.ts";
-import { rebuildRequest } from "./sent_request.ts";
-import { viewDelivery } from "./delivery_view.ts";
+import type { WebhookParts } from "../managing/parts.ts";
 import type { WebhookWithLane } from "../managing/registry.ts";
-
-export type SentRequest = Pick<DeliveryDetail, "request" | "request_unavailable">;
+import { viewDelivery } from "./delivery_view.ts";
+import type { DeliveryView } from "./schemas.ts";
+import { rebuildRequest, type SentRequest } from "./sent_request.ts";
 
 export interface CarriedEvent {
   sequence: number;
-  /** Null once it has expired, or if it is damaged or hidden from the actor. `object` is JSON. */
+  /** Null if the event has expired, is damaged or is hidden from the actor. `object` is JSON. */
   event: { id: EventId; type: string; object: string } | null;
 }
 

@@ -1,18 +1,18 @@
 import { toText } from "../../platform/bytes.ts";
 import { isoTime, isoTimeOrNull } from "../../platform/clock.ts";
 import { errorAndCause } from "../../platform/outbound/failures.ts";
-import { isSuccess } from "../../platform/outbound/client.ts";
+import { succeeded } from "../history/attempt_index.ts";
 import { type DeliveryRecord, isOpen, isTest } from "../history/delivery.ts";
+import { retryTimeOf } from "../lanes/state/delivery_retry.ts";
 import { statusOf } from "../lanes/state/lane_record.ts";
 import type { OpenDelivery } from "../lanes/state/open_delivery.ts";
-import { retryTimeOf } from "../lanes/state/delivery_retry.ts";
 import type { WebhookWithLane } from "../managing/registry.ts";
 import { batchId } from "../sending/message.ts";
 import type { DeliveryView } from "./schemas.ts";
 
-/** As the API shows a delivery. */
+/** A delivery in the form that the API returns. */
 export function viewDelivery(
-  found: WebhookWithLane,
+  current: WebhookWithLane,
   delivery: DeliveryRecord,
   now: number,
 ): DeliveryView {
@@ -34,12 +34,12 @@ export function viewDelivery(
     status: delivery.status,
     reopened: isOpen(delivery) && "reopened" in delivery && delivery.reopened === true,
     created_at: isoTime(delivery.createdAt),
-    next_attempt_at: isoTimeOrNull(nextAttemptOf(found, delivery, now)),
+    next_attempt_at: isoTimeOrNull(nextAttemptOf(current, delivery, now)),
     attempt_count: delivery.attemptCount,
     attempts: delivery.attempts.map((attempt) => ({
       at: isoTime(attempt.at),
       duration_ms: attempt.durationMs,
-      delivered: attempt.accepted ?? isSuccess(attempt),
+      delivered: succeeded(attempt),
       status: attempt.status ?? null,
       ...errorAndCause(attempt.failure),
       location: attempt.location ?? null,
@@ -52,14 +52,14 @@ export function viewDelivery(
   };
 }
 
-/** When a delivery that has failed is tried again. Null unless it waits for a time. */
+/** When a delivery will next be retried, or null if no retry is scheduled. */
 export function nextAttemptOf(
   { webhook, lane }: WebhookWithLane,
   delivery: DeliveryRecord,
   now: number,
 ): number | null {
   if (delivery.status !== "retrying") return null;
-  // The row of an open delivery holds all that its lane knows of it.
+  // An open delivery's row also holds the lane's state for it, such as its retry time.
   const open = delivery as DeliveryRecord & OpenDelivery;
   if (!open.reopened && statusOf(webhook, lane) !== "active") return null;
   return retryTimeOf(open, webhook, lane.backoff, now) || null;

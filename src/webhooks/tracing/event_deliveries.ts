@@ -4,21 +4,24 @@ import type { StoredEvent } from "../../events/event.ts";
 import { findEvent } from "../../events/feed.ts";
 import type { EventId } from "../../platform/ids.ts";
 import type { DeliveryRecord } from "../history/delivery.ts";
-import { unfiledOf, withPendingSkip } from "./delivery_list.ts";
 import { findByPosition } from "../history/runs.ts";
 import { outstandingOf } from "../lanes/state/lane_record.ts";
 import { readQueue } from "../lanes/store/rows.ts";
 import type { WebhookParts } from "../managing/parts.ts";
 import type { WebhookWithLane } from "../managing/registry.ts";
-import type { EventDeliveryView } from "./schemas.ts";
-import { showsDelivery } from "./visibility.ts";
 import { selects } from "../selection.ts";
 import { missesEvent, refOf } from "../webhook.ts";
+import { unfiledOf, withPendingSkip } from "./delivery_list.ts";
+import type { EventDeliveryView } from "./schemas.ts";
+import { canSeeDelivery } from "./visibility.ts";
 
 export interface EventOutcome {
-  found: WebhookWithLane;
+  recipient: WebhookWithLane;
   outcome: DeliveryRecord | "waiting" | "withheld" | "not_subscribed";
-  /** It is passed over if the caller that disabled the webhook enables it. A resume sends it. */
+  /**
+   * The event came while the webhook was disabled through Svix's API. Enabling the webhook there
+   * leaves the event out, but a resume sends it.
+   */
   isMissed?: boolean;
 }
 
@@ -29,15 +32,17 @@ export async function deliveriesOfEvent(
   eventId: EventId,
 ): Promise<EventDeliveryView[]> {
   const outcomes = await outcomesOfEvent(parts, actor, eventId);
-  return Promise.all(outcomes.map(async ({ found: { webhook: { id: webhook_id } }, outcome }) => {
-    if (typeof outcome === "string") return { webhook_id, delivery_id: null, status: outcome };
-    // A batch may also hold an event that hides it from the actor.
-    const isShown = await showsDelivery(parts, actor, outcome);
-    return { webhook_id, delivery_id: isShown ? outcome.id : null, status: outcome.status };
-  }));
+  return Promise.all(
+    outcomes.map(async ({ recipient: { webhook: { id: webhook_id } }, outcome }) => {
+      if (typeof outcome === "string") return { webhook_id, delivery_id: null, status: outcome };
+      // The id is hidden if the delivery is a batch with another event that the actor may not see.
+      const isShown = await canSeeDelivery(parts, actor, outcome);
+      return { webhook_id, delivery_id: isShown ? outcome.id : null, status: outcome.status };
+    }),
+  );
 }
 
-/** The event's delivery to each of those webhooks, or why there is none. */
+/** For each webhook that the actor may see: the event's delivery, or why there is none. */
 export async function outcomesOfEvent(
   parts: WebhookParts,
   actor: Actor,
@@ -45,48 +50,52 @@ export async function outcomesOfEvent(
 ): Promise<EventOutcome[]> {
   const webhooks = await parts.registry.list(actor);
   const event = await findEvent(parts, actor, eventId);
-  return Promise.all(webhooks.map(async (found) => {
-    const outcome = await outcomeAt(parts, found, event);
-    if (outcome !== "waiting") return { found, outcome };
-    const isMissed = missesEvent(found.webhook, event.position);
-    return { found, outcome: event.erased ? "withheld" : outcome, isMissed };
+  return Promise.all(webhooks.map(async (recipient) => {
+    const outcome = await outcomeAt(parts, recipient, event);
+    if (outcome !== "waiting") return { recipient, outcome };
+    const isMissed = missesEvent(recipient.webhook, event.position);
+    return { recipient, outcome: event.erased ? "withheld" : outcome, isMissed };
   }));
 }
 
 export async function outcomeAt(
   parts: WebhookParts,
-  found: WebhookWithLane,
+  recipient: WebhookWithLane,
   event: StoredEvent,
 ): Promise<DeliveryRecord | "waiting" | "not_subscribed"> {
   const { store, catalog, registry } = parts;
-  const { webhook, lane } = found;
+  const { webhook, lane } = recipient;
   const { position } = event;
-  const delivery = await deliveryOf(parts, found, position);
+  const delivery = await deliveryOf(parts, recipient, position);
   if (delivery) return delivery;
   if (!selects(webhook, event, await catalog.of(webhook.orgId))) return "not_subscribed";
   const isUnread = position > lane.cursor.position ||
     lane.cursor.replay?.spans.some(({ after, through }) => position > after && position <= through);
   if (isUnread) return "waiting";
+  // The lane has read the event and made no delivery, so it either queued it or did not select it.
   if (position < outstandingOf(lane).oldestPosition) return "not_subscribed";
   const queue = await readQueue(store, refOf(webhook));
   if (queue.some((queued) => queued.position === position)) return "waiting";
-  // It may have left the queue between those reads.
+  // The event may have moved from the queue to a delivery between the reads above.
   const later = await registry.read(refOf(webhook));
   return (later && await deliveryOf(parts, later, position)) ?? "not_subscribed";
 }
 
-/** After a replay there are several. One that arrived answers the question; otherwise the latest. */
-export function decisive(oldestFirst: DeliveryRecord[]): DeliveryRecord | undefined {
+/**
+ * Picks the delivery that stands for an event, which has several after a replay: the latest that
+ * was delivered, or else the latest of all.
+ */
+export function mainDelivery(oldestFirst: DeliveryRecord[]): DeliveryRecord | undefined {
   return oldestFirst.findLast(({ status }) => status === "delivered") ?? oldestFirst.at(-1);
 }
 
 async function deliveryOf(
   parts: WebhookParts,
-  found: WebhookWithLane,
+  recipient: WebhookWithLane,
   position: number,
 ): Promise<DeliveryRecord | undefined> {
-  const filed = await findByPosition(parts.store, refOf(found.webhook), position);
-  const inFlight = (await unfiledOf(parts, found))
+  const filed = await findByPosition(parts.store, refOf(recipient.webhook), position);
+  const inFlight = (await unfiledOf(parts, recipient))
     .filter((each) => each.position === position && !filed.some(({ id }) => id === each.id));
-  return decisive([...filed, ...inFlight].map((each) => withPendingSkip(found, each)));
+  return mainDelivery([...filed, ...inFlight].map((each) => withPendingSkip(recipient, each)));
 }

@@ -9,7 +9,7 @@ import { DELIVERY_STATUSES } from "../history/delivery.ts";
 export const deliveriesQuery = pageQuery.extend({ status: z.enum(DELIVERY_STATUSES).optional() });
 export type DeliveriesQuery = z.output<typeof deliveriesQuery>;
 
-/** For the reference: "`name` (what it means), …". */
+/** Formats failures for the API reference, as "`name` (meaning), …". */
 function listFailures(failures: [name: string, meaning: string][]): string {
   return failures.map(([name, meaning]) => `\`${name}\` (${meaning})`).join(", ");
 }
@@ -62,8 +62,8 @@ export const deliveryDetail = deliveryView.extend({
   request_unavailable: z.enum(["not_sent", "hidden", "event_gone", "changed", "not_recorded"])
     .nullable().describe(
       "Why `request` is null: no attempt has ended; this key may not see what was sent; an event " +
-        "has expired, or is erased or damaged; the batch, or a test's example, is no longer what was sent; " +
-        "or a release that kept no note of its requests made the attempt.",
+        "has expired, or is erased or damaged; the batch, or a test's example, is no longer " +
+        "what was sent; or a release that kept no note of its requests made the attempt.",
     ),
 });
 export type DeliveryDetail = z.output<typeof deliveryDetail>;

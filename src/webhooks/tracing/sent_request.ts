@@ -4,33 +4,39 @@ import { RETENTION, stampAt } from "../../events/event.ts";
 import { canSee } from "../../events/visibility.ts";
 import { toText } from "../../platform/bytes.ts";
 import { ulidOf } from "../../platform/ids.ts";
-import type { WebhookParts } from "../managing/parts.ts";
 import { type DeliveryRecord, isTest, membersOf } from "../history/delivery.ts";
+import { HIDDEN, webhookAtRevision } from "../history/past_settings.ts";
+import type { WebhookParts } from "../managing/parts.ts";
+import { canAccess } from "../managing/registry.ts";
 import { type Item, messageOf } from "../sending/message.ts";
-import { asItWas, HIDDEN } from "../history/past_settings.ts";
-import type { DeliveryDetail } from "./schemas.ts";
 import { fingerprintOf, ownHeaders } from "../sending/send.ts";
 import { testItem } from "../sending/test_event.ts";
-import { reaches } from "../managing/reach.ts";
 import { openEndpoint, type Webhook } from "../webhook.ts";
+import type { DeliveryDetail } from "./schemas.ts";
 
-type Rebuilt = Pick<DeliveryDetail, "request" | "request_unavailable">;
-type Reason = NonNullable<Rebuilt["request_unavailable"]>;
+export type SentRequest = Pick<DeliveryDetail, "request" | "request_unavailable">;
+type Reason = NonNullable<SentRequest["request_unavailable"]>;
 
-/** The request of a delivery's latest attempt. It is shown only if it signs as that one did. */
+/**
+ * Rebuilds the request of a delivery's latest attempt. If the signature's checksum differs from the
+ * stored one, this is not the request that was sent, and it is not shown.
+ */
 export async function rebuildRequest(
   parts: WebhookParts,
   actor: Actor,
   current: Webhook,
   delivery: DeliveryRecord,
-): Promise<Rebuilt> {
-  const unavailable = (reason: Reason): Rebuilt => ({ request: null, request_unavailable: reason });
+): Promise<SentRequest> {
+  const unavailable = (reason: Reason): SentRequest => ({
+    request: null,
+    request_unavailable: reason,
+  });
   const attempt = delivery.attempts.at(-1);
   if (!attempt) return unavailable(delivery.attemptCount > 0 ? "event_gone" : "not_sent");
   if (!attempt.sent) return unavailable("not_recorded");
   const [revision, fingerprint] = attempt.sent;
-  const webhook = await asItWas(parts.store, current, revision);
-  if (!reaches(actor, webhook)) return unavailable("hidden");
+  const webhook = await webhookAtRevision(parts.store, current, revision);
+  if (!canAccess(actor, webhook)) return unavailable("hidden");
   const items = await itemsOf(parts, actor, webhook, delivery);
   if (typeof items === "string") return unavailable(items);
   const message = messageOf(webhook, delivery.id, items);

@@ -1,18 +1,18 @@
-// What became of the events that were stored for a webhook in a period.
+// Counts the events that were stored in a period by what became of them at one webhook.
 import { RETENTION } from "../../events/event.ts";
 import type { OrgId } from "../../platform/ids.ts";
-import { readQueue } from "../lanes/store/rows.ts";
-import type { WebhookParts } from "../managing/parts.ts";
-import type { WebhookWithLane } from "../managing/registry.ts";
-import { type Period, refOf, type Span } from "../webhook.ts";
-import { countSelected } from "../managing/counting.ts";
 import {
   type Delivery,
   DELIVERY_STATUSES,
   type DeliveryStatus,
-  membersOf,
+  positionsOf,
   wasStoredIn,
 } from "../history/delivery.ts";
+import { readQueue } from "../lanes/store/rows.ts";
+import { countSelected } from "../managing/counting.ts";
+import type { WebhookParts } from "../managing/parts.ts";
+import type { WebhookWithLane } from "../managing/registry.ts";
+import { type Period, refOf, type Span } from "../webhook.ts";
 import { pageOfDeliveries } from "./delivery_list.ts";
 
 const DELIVERIES_PER_READ = 500;
@@ -35,7 +35,7 @@ export async function statisticsOf(
       limit: DELIVERIES_PER_READ,
     });
     for (const delivery of data) count[delivery.status] += countEventsIn(delivery, period, span);
-    // No delivery is older than its event.
+    // A delivery is created after its events, so older pages hold no event of the period.
     if (!has_more || data.at(-1)!.createdAt < (period.since ?? 0)) return count;
     after = data.at(-1)!.id;
   }
@@ -55,13 +55,13 @@ async function spanOf(
 }
 
 function countEventsIn(delivery: Delivery, period: Period, { after, through }: Span): number {
-  const members = membersOf(delivery);
+  const positions = positionsOf(delivery);
   // A test's position is 0, which lies in no span.
   if (delivery.status !== "expired") {
-    return members.filter(([position]) => position > after && position <= through).length;
+    return positions.filter((position) => position > after && position <= through).length;
   }
-  // The record of an expired delivery is kept for a second retention.
-  return wasStoredIn(period, { expiresAt: delivery.expiresAt - RETENTION }) ? members.length : 0;
+  // An expired delivery's `expiresAt` is one retention period later than its event's.
+  return wasStoredIn(period, { expiresAt: delivery.expiresAt - RETENTION }) ? positions.length : 0;
 }
 
 async function countWaitingIn(

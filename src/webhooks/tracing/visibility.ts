@@ -1,4 +1,4 @@
-// How much of a delivery a caller is shown.
+// Decides how much of a delivery an actor may see, and hides the rest.
 import type { Actor } from "../../access/actor.ts";
 import { atLeast, seesNoMore } from "../../access/grants.ts";
 import type { Catalog } from "../../events/catalog/catalog.ts";
@@ -9,16 +9,35 @@ import { canSee } from "../../events/visibility.ts";
 import { toBytes } from "../../platform/bytes.ts";
 import type { OrgId } from "../../platform/ids.ts";
 import type { Store } from "../../platform/store/store.ts";
-import { type Attempt, type DeliveryRecord, isTest, membersOf } from "../history/delivery.ts";
-import { asItWas, HIDDEN } from "../history/past_settings.ts";
+import { type Attempt, type DeliveryRecord, isTest, positionsOf } from "../history/delivery.ts";
+import { HIDDEN, webhookAtRevision } from "../history/past_settings.ts";
 import { hasAnswer } from "../history/stored_answers.ts";
-import { reaches } from "../managing/reach.ts";
+import { canAccess } from "../managing/registry.ts";
 import type { Webhook } from "../webhook.ts";
 
 type Parts = { eventLog: EventLog; catalog: Catalog };
 
-/** An answer may quote its request, so it is hidden if that may have held more than the actor sees. */
-export async function shownAttempt(
+/** The delivery without what the actor may not see, or null if all of it is hidden. */
+export async function redactDelivery(
+  parts: Parts & { store: Store },
+  actor: Actor,
+  webhook: Webhook,
+  delivery: DeliveryRecord,
+): Promise<DeliveryRecord | null> {
+  if (!await canSeeDelivery(parts, actor, delivery)) return null;
+  const attempts = await Promise.all(
+    delivery.attempts.map((each) => redactAttempt(parts, actor, webhook, delivery, each)),
+  );
+  // Nothing records who could see an expired event, so a portal link is not told which it was.
+  const hidesEvent = delivery.status === "expired" && actor.portal !== undefined;
+  return { ...delivery, ...hidesEvent && { eventId: null, eventType: null }, attempts };
+}
+
+/**
+ * Hides an attempt's answer if the request may have held more than the actor may see, because an
+ * answer can quote its request.
+ */
+export async function redactAttempt(
   parts: Parts & { store: Store },
   actor: Actor,
   webhook: Webhook,
@@ -26,13 +45,13 @@ export async function shownAttempt(
   attempt: Attempt,
 ): Promise<Attempt> {
   if (!hasAnswer(attempt)) return attempt;
-  // Format 1 noted no revision, so its attempts go by the earliest settings that are kept.
+  // Attempts stored in data format 1 have no revision, so the earliest kept settings apply.
   const revision = attempt.sent?.[0] ?? 0;
   const past = revision === webhook.revision
     ? webhook
-    : await asItWas(parts.store, webhook, revision);
+    : await webhookAtRevision(parts.store, webhook, revision);
   const isShown = isTest(delivery)
-    ? reaches(actor, past)
+    ? canAccess(actor, past)
     : await seesAllSent(parts, actor, past, delivery, attempt);
   if (isShown) return attempt;
   return { ...attempt, answer: toBytes(HIDDEN), location: attempt.location && HIDDEN };
@@ -47,82 +66,76 @@ async function seesAllSent(
   { span }: Attempt,
 ): Promise<boolean> {
   const types = await catalog.of(actor.orgId);
-  // If the webhook saw no more than the actor, only a type's role can have been raised since.
+  // If the webhook could see no more than the actor, an event that it was sent is hidden only if
+  // its type's role has been raised since.
   const sawNoMore = seesNoMore(past.access, actor);
   const roles = [...types.definedRoles?.values() ?? []];
   if (sawNoMore && roles.every((role) => atLeast(actor.role, role))) return true;
   const isHidden = (kind: Kind): boolean =>
     !canSee(actor, kind, types) && (!sawNoMore || !seesType(actor, kind.type, types));
-  // A batch that has been split no longer has all the events of its earlier requests.
-  const { found, unknown } = span
-    ? await findBetween(eventLog, actor.orgId, span, isHidden)
-    : await findAmong(eventLog, actor.orgId, delivery, isHidden);
-  return !found && (sawNoMore || !unknown);
+  // A batch may have been split since this attempt, so its span is checked and not its members.
+  const { hasHidden, hasUnknown } = span
+    ? await findHiddenInSpan(eventLog, actor.orgId, span, isHidden)
+    : await findHiddenMembers(eventLog, actor.orgId, delivery, isHidden);
+  return !hasHidden && (sawNoMore || !hasUnknown);
 }
 
 /**
- * A delivery names its event and that event's type. To a portal's link, one that is above its role
- * does not exist.
+ * Whether the actor may know that a delivery exists. A delivery names its event and that event's
+ * type, so it is hidden from a portal link that may not see one of its events.
  */
-export async function showsDelivery(
+export async function canSeeDelivery(
   { eventLog, catalog }: Parts,
   actor: Actor,
   delivery: DeliveryRecord,
 ): Promise<boolean> {
   if (!actor.portal) return true;
   const types = await catalog.of(actor.orgId);
-  // A test has no event, and the record of an expired or damaged one outlives it.
+  // The type is checked first, since the log cannot tell of a test, or an expired or damaged event.
   if (!seesType(actor, delivery.eventType ?? "", types)) return false;
   if (isTest(delivery) || delivery.status === "expired") return true;
   const isHidden = (kind: Kind): boolean => !canSee(actor, kind, types);
-  return !(await findAmong(eventLog, actor.orgId, delivery, isHidden)).found;
-}
-
-/** Who could see an event is not known once it has expired, so a link is not told which it was. */
-export function shownEvent(
-  actor: Actor,
-  { eventId, eventType, status }: DeliveryRecord,
-): Pick<DeliveryRecord, "eventId" | "eventType"> {
-  const isUnknown = status === "expired" && actor.portal;
-  return isUnknown ? { eventId: null, eventType: null } : { eventId, eventType };
+  return !(await findHiddenMembers(eventLog, actor.orgId, delivery, isHidden)).hasHidden;
 }
 
 function seesType({ role }: Actor, type: string, types: EventTypes): boolean {
   return atLeast(role, types.definedRoles?.get(type) ?? "viewer");
 }
 
-/** Whether a wanted event was found, and whether any could not be judged. */
-type Findings = { found: boolean; unknown: boolean };
+/** Whether a hidden event was found, and whether any event was damaged or purged and so unknown. */
+type Findings = { hasHidden: boolean; hasUnknown: boolean };
 
-async function findAmong(
+async function findHiddenMembers(
   log: EventLog,
   orgId: OrgId,
   delivery: DeliveryRecord,
-  isWanted: (kind: Kind) => boolean,
+  isHidden: (kind: Kind) => boolean,
 ): Promise<Findings> {
-  const members = new Set(membersOf(delivery).map(([position]) => position));
+  const members = new Set(positionsOf(delivery));
   const all = await Promise.all(
     Map.groupBy(members, blockAt).values().map((group) =>
-      findBetween(log, orgId, [Math.min(...group), Math.max(...group)], isWanted, members)
+      findHiddenInSpan(log, orgId, [Math.min(...group), Math.max(...group)], isHidden, members)
     ),
   );
-  return { found: all.some(({ found }) => found), unknown: all.some(({ unknown }) => unknown) };
+  return {
+    hasHidden: all.some((each) => each.hasHidden),
+    hasUnknown: all.some((each) => each.hasUnknown),
+  };
 }
 
-async function findBetween(
+async function findHiddenInSpan(
   log: EventLog,
   orgId: OrgId,
   [first, last]: [number, number],
-  isWanted: (kind: Kind) => boolean,
+  isHidden: (kind: Kind) => boolean,
   only?: Set<number>,
 ): Promise<Findings> {
-  const counts = (position: number): boolean => only?.has(position) ?? true;
-  let unknown = false;
-  for await (
-    const block of log.index.select({ orgId, first, last }, { isWanted, channels: null })
-  ) {
-    if (block.positions.some(counts)) return { found: true, unknown };
-    unknown ||= block.unknown.some(counts);
+  const isIncluded = (position: number): boolean => only?.has(position) ?? true;
+  const blocks = log.index.select({ orgId, first, last }, { isWanted: isHidden, channels: null });
+  let hasUnknown = false;
+  for await (const block of blocks) {
+    if (block.positions.some(isIncluded)) return { hasHidden: true, hasUnknown };
+    hasUnknown ||= block.unknown.some(isIncluded);
   }
-  return { found: false, unknown };
+  return { hasHidden: false, hasUnknown };
 }

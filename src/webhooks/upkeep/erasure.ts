@@ -10,21 +10,24 @@ import type { DeliveryId, EventId, OrgId, WebhookId } from "../../platform/ids.t
 import type { ReadingTransaction } from "../../platform/store/store.ts";
 import { type Key, Transaction } from "../../platform/store/transaction.ts";
 import type { DeliveryRecord } from "../history/delivery.ts";
-import { readBlock, runBlockOf } from "../history/runs.ts";
 import { deliveryKey } from "../history/delivery_store.ts";
+import { readBlock, runBlockOf } from "../history/runs.ts";
 import { withoutAnswer, withoutAnswersTo } from "../history/stored_answers.ts";
 import { readRows } from "../lanes/store/rows.ts";
 import type { WebhookParts } from "../managing/parts.ts";
-import { found, revise } from "../managing/registry.ts";
+import { revise, withLane } from "../managing/registry.ts";
 import { refOf, type WebhookRef } from "../webhook.ts";
 
-/** Followed by an organisation and a position: an erased event whose answers may still be stored. */
+/**
+ * Marks an erased event whose answers may still be stored, so that a crash cannot leave them
+ * behind. A key is this prefix, an organisation and a position.
+ */
 const UNFINISHED: Key = ["event_erasure"];
 
-/** The purge comes once a minute and takes a while, and data must be gone when its time is up. */
-const AHEAD_OF_TIME = 5 * MINUTE;
-const DUE_AT_ONCE = 256;
-/** With the webhook's own, their checks fit a commit on every store. */
+/** Data is erased this early, because the purge runs only once a minute and takes a while. */
+const ERASE_EARLY_BY = 5 * MINUTE;
+const DUE_PER_READ = 256;
+/** A commit checks each record and the webhook, and some stores allow only ten checks. */
 const RECORDS_PER_COMMIT = 8;
 
 /**
@@ -34,7 +37,7 @@ const RECORDS_PER_COMMIT = 8;
 export class Erasure {
   constructor(private readonly parts: WebhookParts) {}
 
-  /** `id` may be the event's uid. To repeat it is harmless. */
+  /** `id` may be the event's uid. Erasing an event twice is harmless. */
   async eraseEvent(actor: Actor, id: EventId): Promise<void> {
     requireScope(actor, "webhooks:manage");
     const event = await findEvent(this.parts, actor, id);
@@ -75,7 +78,7 @@ export class Erasure {
     });
   }
 
-  /** Finishes the erasures that were cut off. */
+  /** Finishes the erasures that a crash or an error interrupted. */
   async resume(stopping: AbortSignal): Promise<void> {
     for await (const { key: [, orgId, position] } of this.parts.store.scan(UNFINISHED)) {
       if (stopping.aborted) return;
@@ -83,14 +86,14 @@ export class Erasure {
     }
   }
 
-  /** Erases the events whose publishers asked for a shorter time than the log's own. */
+  /** Erases the events whose publishers asked for a shorter retention than the log's. */
   async eraseDue(stopping: AbortSignal): Promise<void> {
     const { store, eventLog, clockWatch } = this.parts;
     while (!stopping.aborted) {
       const due = await dataExpiry.first(
         store,
-        DUE_AT_ONCE,
-        clockWatch.steady.now() + AHEAD_OF_TIME,
+        DUE_PER_READ,
+        clockWatch.steady.now() + ERASE_EARLY_BY,
       );
       if (due.length === 0) return;
       const byOrg = Map.groupBy(due, ({ subject: [orgId] }) => orgId);
@@ -112,22 +115,24 @@ export class Erasure {
 
   async #eraseAnswers(orgId: OrgId, positions: number[]): Promise<void> {
     const { store, registry } = this.parts;
-    // Until then, a lane on another node could read the data again from that node's memory.
+    // Wait for other nodes' caches to expire, or a lane there could still read the data.
     await outlastCaches(store);
     const webhooks = await registry.all(orgId);
-    await Promise.all(webhooks.map(({ webhook }) => this.#eraseAt(refOf(webhook), positions)));
+    await Promise.all(
+      webhooks.map(({ webhook }) => this.#eraseAnswersOfWebhook(refOf(webhook), positions)),
+    );
   }
 
-  async #eraseAt(ref: WebhookRef, positions: number[]): Promise<void> {
+  async #eraseAnswersOfWebhook(ref: WebhookRef, positions: number[]): Promise<void> {
     const { store } = this.parts;
     // From this revision on, the lane holds no copy of the data and records no answer to it.
-    await this.#revise(ref, () => Promise.resolve());
+    await this.#commitWithNewRevision(ref, () => Promise.resolve());
     for (const block of new Set(positions.map(runBlockOf))) {
       const keys = (await readBlock(store, ref, block))
         .filter((record) => withoutAnswersTo(positions, record) !== null)
         .map(({ id }) => deliveryKey(ref, id));
       for (let start = 0; start < keys.length; start += RECORDS_PER_COMMIT) {
-        await this.#revise(ref, async (transaction) => {
+        await this.#commitWithNewRevision(ref, async (transaction) => {
           for (const key of keys.slice(start, start + RECORDS_PER_COMMIT)) {
             const record = await transaction.read<DeliveryRecord>(key);
             const cleared = record && withoutAnswersTo(positions, record);
@@ -138,7 +143,7 @@ export class Erasure {
     }
   }
 
-  async #revise(
+  async #commitWithNewRevision(
     ref: WebhookRef,
     edit: (transaction: ReadingTransaction) => Promise<void>,
   ): Promise<void> {
@@ -147,7 +152,7 @@ export class Erasure {
       const rows = await readRows(store, ref);
       if (rows === null) return;
       await edit(transaction.check(rows.webhook).markAsPurge());
-      revise(transaction, found(rows.webhook.value, rows.record.value), {});
+      revise(transaction, withLane(rows.webhook.value, rows.record.value), {});
     });
     registry.changed.emit(ref);
   }

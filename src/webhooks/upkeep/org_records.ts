@@ -3,10 +3,10 @@ import { Transaction } from "../../platform/store/transaction.ts";
 import type { Registry } from "../managing/registry.ts";
 import { webhooksPrefix } from "../webhook.ts";
 
-/** An organisation's webhooks, lanes and deliveries. */
+/** Names the webhook data to remove when an organisation is deleted. */
 export function webhookRecords(registry: Registry): OrgRecords {
   return {
-    /** A lane checks its webhook in the commit before each send, on whichever node it runs. */
+    /** This stops the lanes on every node, since a lane checks its webhook before it sends. */
     async close(orgId, { store }): Promise<void> {
       for await (const { key } of store.scan(webhooksPrefix(orgId))) {
         await store.commit(new Transaction().delete(key));

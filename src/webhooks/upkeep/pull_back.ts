@@ -1,3 +1,5 @@
+// While the system clock is wrongly ahead, the times that get stored lie in the future. Once the
+// clock is right again, this moves them back, so that retries, leases and expiry are not delayed.
 import { RETENTION } from "../../events/event.ts";
 import { HOUR } from "../../platform/clock.ts";
 import type { SetBack } from "../../platform/clock_watch.ts";
@@ -6,37 +8,37 @@ import { Transaction } from "../../platform/store/transaction.ts";
 import type { DeliveryRecord } from "../history/delivery.ts";
 import { deliveriesPrefix, saveRecord } from "../history/delivery_store.ts";
 import { LONGEST_LEASE } from "../lanes/decision/lease.ts";
-import type { OpenDelivery } from "../lanes/state/open_delivery.ts";
 import type { NumberedEvent } from "../lanes/state/event.ts";
 import type { LaneRecord } from "../lanes/state/lane_record.ts";
+import type { OpenDelivery } from "../lanes/state/open_delivery.ts";
 import { queuePrefix, readRows } from "../lanes/store/rows.ts";
 import { toStored } from "../lanes/store/stored_record.ts";
-import { found, type Registry, revise } from "../managing/registry.ts";
+import { type Registry, revise, withLane } from "../managing/registry.ts";
 import { MAX_OVERLAP_HOURS } from "../sending/signing.ts";
 import { openEndpoint, refOf, type Webhook, type WebhookRef } from "../webhook.ts";
 
 type Parts = Pick<Platform, "store" | "clock" | "sealer"> & { registry: Registry };
 
+/** An open delivery's row also holds its next retry. */
 type Row = DeliveryRecord & Partial<Pick<OpenDelivery, "retry">>;
 
-/** Corrects the retries, leases and records that a clock which has come back set in the future. */
 export async function pullBackWebhooks(parts: Parts, setBack: SetBack): Promise<void> {
   const { store, clock, registry } = parts;
   const { by } = setBack;
   for await (const each of registry.everywhere()) {
     const ref = refOf(each.webhook);
     await pullBackRows(parts, ref, setBack);
-    // The record comes last, because a change to it is what makes the lane read its rows again.
+    // The lane's record is corrected last, because that makes the lane read its rows again.
     await store.transact(async (transaction) => {
       const rows = await readRows(store, ref);
       if (rows === null) return;
       const { webhook, record } = rows;
       transaction.check(webhook).check(record);
-      transaction.set(record.key, toStored(pulledRecord(record.value, clock.now(), setBack)));
+      transaction.set(record.key, toStored(correctedLane(record.value, clock.now(), setBack)));
       revise(
         transaction,
-        found(webhook.value, record.value),
-        pulledWebhook(parts, webhook.value, by),
+        withLane(webhook.value, record.value),
+        correctedWebhook(parts, webhook.value, by),
       );
     });
     registry.changed.emit(ref);
@@ -49,10 +51,10 @@ async function pullBackRows(
   setBack: SetBack,
 ): Promise<void> {
   for await (const { value, ...row } of store.scan<Row>(deliveriesPrefix(ref))) {
-    const pulled = pulledDelivery(value, clock.now(), setBack);
-    if (pulled === value) continue;
+    const corrected = correctedDelivery(value, clock.now(), setBack);
+    if (corrected === value) continue;
     const transaction = new Transaction().check(row);
-    saveRecord(transaction, ref, value, pulled);
+    saveRecord(transaction, ref, value, corrected);
     await store.commit(transaction);
   }
   const expiresAt = clock.now() + RETENTION;
@@ -62,7 +64,11 @@ async function pullBackRows(
   }
 }
 
-function pulledWebhook({ clock, sealer }: Parts, webhook: Webhook, by: number): Partial<Webhook> {
+function correctedWebhook(
+  { clock, sealer }: Parts,
+  webhook: Webhook,
+  by: number,
+): Partial<Webhook> {
   const now = clock.now();
   const endpoint = openEndpoint(sealer, webhook);
   const secrets = endpoint.secrets.map(({ text, until }) => ({
@@ -76,8 +82,9 @@ function pulledWebhook({ clock, sealer }: Parts, webhook: Webhook, by: number): 
   };
 }
 
-function pulledRecord(record: LaneRecord, now: number, { at, by }: SetBack): LaneRecord {
+function correctedLane(record: LaneRecord, now: number, { at, by }: SetBack): LaneRecord {
   const { backlog, backoff, pacing, wake } = record;
+  // Retry times move only if the last request was sent while the clock was ahead.
   const shift = pacing.lastSentAt > Math.max(at, now) ? by : 0;
   const { retryAt, failingSince } = backoff;
   const { nextAttemptAt, lease } = wake;
@@ -85,9 +92,8 @@ function pulledRecord(record: LaneRecord, now: number, { at, by }: SetBack): Lan
     ...record,
     backlog: {
       ...backlog,
-      unfiled: backlog.unfiled.map((
-        [id, created, ...rest],
-      ) => [id, Math.min(created, now), ...rest]),
+      unfiled: backlog.unfiled
+        .map(([id, createdAt, ...rest]) => [id, Math.min(createdAt, now), ...rest]),
     },
     pacing: { ...pacing, lastSentAt: Math.min(pacing.lastSentAt, now) },
     backoff: {
@@ -103,20 +109,23 @@ function pulledRecord(record: LaneRecord, now: number, { at, by }: SetBack): Lan
   };
 }
 
-function pulledDelivery(delivery: Row, now: number, setBack: SetBack): Row {
+/** Returns the same object if nothing needs correcting. */
+function correctedDelivery(delivery: Row, now: number, setBack: SetBack): Row {
   const { createdAt, attempts, retry } = delivery;
   const isWrong = (time: number): boolean => time > Math.max(setBack.at, now);
-  const pulled = (time: number): number => isWrong(time) ? Math.min(time - setBack.by, now) : time;
-  // The log gives the present time to every event that lies ahead, however little.
+  const corrected = (time: number): number =>
+    isWrong(time) ? Math.min(time - setBack.by, now) : time;
+  // The log moves every event that lies in the future to now, so none expires later than this.
   const expiresAt = Math.min(delivery.expiresAt, now + RETENTION);
-  if (![createdAt, ...attempts.map(({ at }) => at)].some(isWrong)) {
+  const hasWrongTime = isWrong(createdAt) || attempts.some(({ at }) => isWrong(at));
+  if (!hasWrongTime) {
     const isAhead = createdAt > now && expiresAt < delivery.expiresAt;
     return isAhead ? { ...delivery, expiresAt } : delivery;
   }
   return {
     ...delivery,
-    createdAt: pulled(createdAt),
-    attempts: attempts.map((attempt) => ({ ...attempt, at: pulled(attempt.at) })),
+    createdAt: corrected(createdAt),
+    attempts: attempts.map((attempt) => ({ ...attempt, at: corrected(attempt.at) })),
     expiresAt,
     ...retry && { retry: { ...retry, at: retry.at - setBack.by } },
   };

@@ -5,6 +5,7 @@ import type { Due } from "../../platform/store/due_index.ts";
 import type { Store } from "../../platform/store/store.ts";
 import { Transaction } from "../../platform/store/transaction.ts";
 import { attemptsPrefix } from "../history/attempt_index.ts";
+import { extendBatch, remainingExpiries } from "../history/batch_expiry.ts";
 import { type DeliveryRecord, isOpen, isTest } from "../history/delivery.ts";
 import {
   AGAIN,
@@ -18,10 +19,9 @@ import {
   saveRecord,
   statusPrefix,
 } from "../history/delivery_store.ts";
-import { runsPrefix, startRun } from "../history/runs.ts";
-import { expiriesAfter, outliving } from "../history/outliving.ts";
-import { queuePrefix } from "../lanes/store/rows.ts";
 import { pastSettingsPrefix, purgePastSettings } from "../history/past_settings.ts";
+import { runsPrefix, startRun } from "../history/runs.ts";
+import { queuePrefix } from "../lanes/store/rows.ts";
 import type { WebhookRef } from "../webhook.ts";
 
 const DELETES_PER_COMMIT = 300;
@@ -51,18 +51,19 @@ async function purgeWebhook(
   stopping: AbortSignal,
 ): Promise<void> {
   const { store } = parts;
-  // One entry often takes the deliveries of the next too, so the entries share one commit.
-  const closing = new Transaction();
+  // The index entries are deleted in one commit at the end, because the first entry's scan often
+  // deletes the deliveries of the next entries too.
+  const finalCommit = new Transaction();
   for (const { key, subject: [orgId, webhookId, firstId, block] } of due) {
     const ref: WebhookRef = [orgId, webhookId];
     const deletions = firstId === EVERY_DELIVERY
-      ? everything(store, ref)
-      : expiredFrom(parts, ref, firstId, block, closing);
+      ? deleteEverything(store, ref)
+      : deleteExpiredFrom(parts, ref, firstId, block, finalCommit);
     await commitAll(store, deletions, stopping);
     if (stopping.aborted) return;
-    closing.delete(key);
+    finalCommit.delete(key);
   }
-  await store.commit(closing);
+  await store.commit(finalCommit);
 }
 
 async function commitAll(
@@ -81,17 +82,16 @@ async function commitAll(
   if (transaction.mutations.length > 0) await store.commit(transaction.markAsPurge());
 }
 
-async function* everything(store: Store, ref: WebhookRef): AsyncIterable<Deletion> {
-  for (
-    const prefixOf of [
-      deliveriesPrefix,
-      attemptsPrefix,
-      statusPrefix,
-      runsPrefix,
-      queuePrefix,
-      pastSettingsPrefix,
-    ]
-  ) {
+async function* deleteEverything(store: Store, ref: WebhookRef): AsyncIterable<Deletion> {
+  const prefixes = [
+    deliveriesPrefix,
+    attemptsPrefix,
+    statusPrefix,
+    runsPrefix,
+    queuePrefix,
+    pastSettingsPrefix,
+  ];
+  for (const prefixOf of prefixes) {
     for await (const { key } of store.scan(prefixOf(ref))) {
       yield (transaction) => transaction.delete(key);
     }
@@ -101,15 +101,16 @@ async function* everything(store: Store, ref: WebhookRef): AsyncIterable<Deletio
 }
 
 /**
- * Deletes from a run's first delivery up to the first that has yet to expire. That one begins another
- * run or has an entry of its own in the index, so a later purge goes on from it.
+ * Deletes records from `firstId` up to the first that has yet to expire. That record starts another
+ * run or has its own expiry entry, so a later purge goes on from there. The run's row is deleted
+ * too, unless a batch in it still has unexpired events.
  */
-async function* expiredFrom(
+async function* deleteExpiredFrom(
   { store, clock, eventLog }: Parts,
   ref: WebhookRef,
   firstId: DeliveryId,
   block: number | undefined,
-  closing: Transaction,
+  finalCommit: Transaction,
 ): AsyncIterable<Deletion> {
   const now = clock.now();
   let runEndsAt = 0;
@@ -117,25 +118,31 @@ async function* expiredFrom(
   for await (const { value: record } of rows) {
     const isDue = record.expiresAt <= now;
     if (!isDue && isOpen(record)) continue;
-    // Tests, expired deliveries and batches that have outlived their first event have times of
-    // their own, and do not end the run that they lie in.
-    if (!isDue && !isTest(record) && record.status !== "expired" && record.eventId !== null) break;
-    const left = await expiriesAfter(eventLog, ref[0], record, now);
-    runEndsAt = Math.max(runEndsAt, left?.last ?? 0);
+    if (!isDue && !expiresApartFromRun(record)) break;
+    const remaining = await remainingExpiries(eventLog, ref[0], record, now);
+    runEndsAt = Math.max(runEndsAt, remaining?.last ?? 0);
     // The lane itself ends an open delivery when its event expires.
     if (!isDue || isOpen(record)) continue;
-    if (left) await keepUntil(store, ref, record.id, left.next);
+    if (remaining) await keepUntil(store, ref, record.id, remaining.next);
     else yield (transaction) => deleteRecord(transaction, ref, record);
   }
   if (block === undefined) return;
-  if (runEndsAt <= now) closing.delete([...runsPrefix(ref), block, firstId]);
+  if (runEndsAt <= now) finalCommit.delete([...runsPrefix(ref), block, firstId]);
   else yield (transaction) => startRun(transaction, ref, { firstId, block, expiresAt: runEndsAt });
 }
 
-/** It reads the batch again, because a redelivery may meanwhile have added an attempt. */
+/**
+ * Tests, expired deliveries and extended batches (which have no `eventId`) expire later than their
+ * neighbours, so meeting one that is not due does not mean that the run has ended.
+ */
+function expiresApartFromRun(record: DeliveryRecord): boolean {
+  return isTest(record) || record.status === "expired" || record.eventId === null;
+}
+
+/** Extends a batch's record. It is read again, since a redelivery may have added an attempt. */
 function keepUntil(store: Store, ref: WebhookRef, id: DeliveryId, time: number): Promise<void> {
   return store.transact(async (transaction) => {
     const record = await transaction.read<DeliveryRecord>(deliveryKey(ref, id));
-    if (record) saveRecord(transaction.markAsPurge(), ref, record, outliving(record, time));
+    if (record) saveRecord(transaction.markAsPurge(), ref, record, extendBatch(record, time));
   });
 }

@@ -1,47 +1,48 @@
-// A custom header's value is never shown, unless it was saved as open by a caller that reads it back.
+// A custom header's value is never shown, unless it was saved as readable, as Svix's API does. A
+// webhook's `openHeaders` lists the readable ones by name.
 import { invalidField } from "../../platform/errors.ts";
 import type { CustomHeaders } from "../../platform/outbound/custom_headers.ts";
 import { SVIX_HEADERS } from "../sending/send.ts";
 
-/** Even an open header stays hidden if its name suggests a credential. */
+/** Even a readable header stays hidden if its name suggests a credential. */
 const CREDENTIAL = /auth|token|secret|api[-_]?key|password|cookie/i;
 
 export interface ShownHeaders {
   values: Record<string, string>;
-  /** The names of the rest. */
+  /** The names of the headers whose values are not shown. */
   hidden: string[];
 }
 
-export function showHeaders(headers: CustomHeaders, open: string[]): ShownHeaders {
+export function showHeaders(headers: CustomHeaders, readable: string[]): ShownHeaders {
   const isShown = (name: string): boolean =>
-    open.includes(name.toLowerCase()) && !CREDENTIAL.test(name);
+    readable.includes(name.toLowerCase()) && !CREDENTIAL.test(name);
   return {
     values: Object.fromEntries(headers.filter(([name]) => isShown(name))),
     hidden: headers.map(([name]) => name).filter((name) => !isShown(name)),
   };
 }
 
-/** The open names after a save. A blank value keeps the saved one, and so whether that was open. */
-export function openAfter(
+/** The names of the readable headers after a save. A blank value leaves its header as it was. */
+export function readableNamesAfter(
   before: string[],
   given: Record<string, string> | null | undefined,
-  opensGiven: boolean,
+  isGivenReadable: boolean,
 ): string[] {
   if (given === undefined) return before;
   return Object.entries(given ?? {})
-    .filter(([name, value]) => value === "" ? before.includes(name.toLowerCase()) : opensGiven)
+    .filter(([name, value]) => value === "" ? before.includes(name.toLowerCase()) : isGivenReadable)
     .map(([name]) => name.toLowerCase());
 }
 
-/** The saved headers as a save would give them: the open ones with their values, the rest blank. */
-export function givenAgain(saved: CustomHeaders, open: string[]): Record<string, string> {
+/** Turns the saved headers into the input of a save, in which only readable ones have a value. */
+export function savedAsInput(saved: CustomHeaders, readable: string[]): Record<string, string> {
   return Object.fromEntries(
-    saved.map(([name, value]) => [name, open.includes(name.toLowerCase()) ? value : ""]),
+    saved.map(([name, value]) => [name, readable.includes(name.toLowerCase()) ? value : ""]),
   );
 }
 
-/** What a save must give for `patch` to be laid over the saved headers. Null removes one. */
-export function patched(
+/** Turns a patch into the input of a save. Null removes a header, and unnamed ones are kept. */
+export function patchAsInput(
   saved: CustomHeaders,
   patch: Record<string, string | null>,
 ): Record<string, string> {
