@@ -21,7 +21,8 @@ export const systemClock: Clock = {
   now: () => Date.now(),
   elapsed: () => performance.now(),
   after(ms: number, callback: () => void): Cancel {
-    const timer = setTimeout(callback, ms);
+    // A negative wait would have Node's timers print a warning into the log.
+    const timer = setTimeout(callback, Math.max(0, ms));
     return () => clearTimeout(timer);
   },
 };
