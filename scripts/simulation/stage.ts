@@ -7,7 +7,7 @@ import { decide } from "../../src/webhooks/lanes/decision/decide.ts";
 import { statusOf } from "../../src/webhooks/lanes/state/lane_record.ts";
 import { readQueue, readRows } from "../../src/webhooks/lanes/store/rows.ts";
 import { fromStored, toStored } from "../../src/webhooks/lanes/store/stored_record.ts";
-import { found, revise, type WebhookWithLane } from "../../src/webhooks/managing/registry.ts";
+import { revise, type WebhookWithLane, withLane } from "../../src/webhooks/managing/registry.ts";
 import {
   type Command,
   DEFAULT_SETTINGS,
@@ -74,7 +74,7 @@ export class Stage {
     };
     const record = fromStored({ position: this.log.length });
     await this.store.commit(new Transaction().set(laneKey(...REF), toStored(record)));
-    await this.#revise(found(webhook, record), settings, []);
+    await this.#revise(withLane(webhook, record), settings, []);
     for (let node = 0; node < this.setup.nodes; node++) this.start();
   }
 
@@ -98,7 +98,7 @@ export class Stage {
 
   async current(): Promise<WebhookWithLane> {
     const { webhook, record } = (await readRows(this.store, REF))!;
-    return found(webhook.value, record.value);
+    return withLane(webhook.value, record.value);
   }
 
   /** Changes the webhook as the API does. */

@@ -37,9 +37,6 @@ export function withLane(webhook: Webhook, lane: LaneRecord): WebhookWithLane {
   return { webhook, lane: applyCommands(webhook, lane), seen: lane.commands.revision };
 }
 
-/** The name by which the simulation imports `withLane`. */
-export { withLane as found };
-
 /**
  * Writes the webhook's next revision, with a change and any new commands. It drops the commands
  * that the lane has applied, and puts the lane on the agenda, so that it wakes even after a crash.

@@ -1,7 +1,7 @@
 // A decision reads nothing, so all that it may need is read here first. If that turns out to be too
 // little, the decision sets `needsMoreInput`, and the lane reads and decides again.
 import type { Store } from "../../../platform/store/store.ts";
-import { type Delivery, membersOf, plainDelivery } from "../../history/delivery.ts";
+import { type Delivery, plainDelivery, positionsOf } from "../../history/delivery.ts";
 import { readDelivery, readFailed } from "../../history/delivery_store.ts";
 import { refOf, type Webhook } from "../../webhook.ts";
 import type { Input } from "../decision/protocol.ts";
@@ -96,8 +96,4 @@ async function readNextFailed(
 ): Promise<Delivery[]> {
   const page = await readFailed(store, refOf(webhook), after, through, MAX_FAILED_DELIVERIES);
   return page.map((each) => plainDelivery(each));
-}
-
-function positionsOf(delivery: Delivery): number[] {
-  return membersOf(delivery).map(([position]) => position);
 }
