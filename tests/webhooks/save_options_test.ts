@@ -1,13 +1,9 @@
 // What only callers with another service's rules can ask for, and so no route reaches.
 import assert from "node:assert/strict";
-import { Orgs } from "../../src/access/orgs.ts";
-import { idMaker } from "../../src/platform/ids.ts";
-import { Outbound } from "../../src/platform/outbound/client.ts";
-import type { WebhookParts } from "../../src/webhooks/managing/parts.ts";
-import { Registry } from "../../src/webhooks/managing/registry.ts";
 import { Webhooks } from "../../src/webhooks/managing/webhooks.ts";
-import { bareEvents, OWNER } from "../events/helpers.ts";
+import { OWNER } from "../events/helpers.ts";
 import { TestApp } from "../support/app.ts";
+import { bareParts } from "./bare_parts.ts";
 
 const INPUT = { url: "https://hooks.test/", events: ["*"] };
 const portal = (readOnly: boolean) => ({
@@ -17,19 +13,7 @@ const portal = (readOnly: boolean) => ({
   portal: { id: "link", readOnly, featureFlags: [] },
 });
 
-async function bareWebhooks(app: TestApp) {
-  const { clock, storage: { store, sealer } } = app;
-  const parts = {
-    ...await bareEvents(app),
-    clock,
-    store,
-    sealer,
-    newId: idMaker(clock),
-    outbound: new Outbound(clock, () => Promise.resolve([]), [], null),
-    registry: new Registry(store, new Orgs({ store, clock })),
-  };
-  return new Webhooks(parts as unknown as WebhookParts);
-}
+const bareWebhooks = async (app: TestApp) => new Webhooks(await bareParts(app));
 
 Deno.test("a secret is read back only if its webhook was made open or in a portal", async () => {
   await using app = await TestApp.start();

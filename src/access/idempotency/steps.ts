@@ -18,7 +18,8 @@ export interface Steps {
 /**
  * Runs `work`, which writes to `transaction`, and has the same commit keep its result. A request that
  * was cut off before its answer runs again when it is repeated, and here gets that result instead.
- * Without an `Idempotency-Key` this only runs `work`.
+ * A later release may read that result, so it must be of a shape that is stored anyway, or shown in
+ * the API. Without an `Idempotency-Key` this only runs `work`.
  */
 export async function once<T>(
   { steps }: { steps?: Steps },

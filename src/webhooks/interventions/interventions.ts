@@ -122,7 +122,7 @@ export class Interventions {
       bulkRedeliveryOf(period, counted.lane),
     ]);
     const isEmpty = redelivering.deliveries === 0;
-    const asked = await registry.change(actor, counted.webhook.id, (current, transaction) => {
+    const asked = await registry.change(actor, counted.webhook.id, async (current, transaction) => {
       const waiting = current.lane.commands.bulkRedeliveries;
       // A bulk redelivery that has begun does not count as the same, because it will not go back to
       // deliveries that have failed again since.
@@ -130,10 +130,12 @@ export class Interventions {
         isDeepStrictEqual(each, bulkRedeliveryOf(period, current.lane))
       );
       if (isDuplicate || isEmpty) return current;
-      return once(actor, transaction, { name: "redelivery of failures" }, () => {
+      let revised = current;
+      await once(actor, transaction, { name: "redelivery of failures" }, () => {
         assertRoomForCommand(waiting, "redeliveries");
-        return revise(transaction, current, {}, { kind: "redeliver_failed", period });
+        revised = revise(transaction, current, {}, { kind: "redeliver_failed", period });
       });
+      return revised;
     });
     const message = isEmpty ? "There is no failed delivery of that time to send again." : null;
     return { ...await viewWithWaiting(this.parts, asked), redelivering, message };

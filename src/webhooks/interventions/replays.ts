@@ -24,21 +24,21 @@ export class Replays {
   /** Starts a replay. Events that the webhook has yet to be sent are still sent as usual. */
   async start(actor: Actor, id: WebhookId, input: ReplayInput): Promise<ReplayView> {
     const { webhookId, span, events } = await this.#plan(actor, id, input);
-    const replaying = await this.parts.registry.change(
-      actor,
-      webhookId,
-      (current, transaction) =>
-        once(actor, transaction, { name: "replay" }, () => {
-          if (events === 0) return current;
-          assertRoomForCommand(replaySpans(current.lane.cursor), "replays");
-          audit(this.parts, transaction, actor, {
-            action: "webhook.replayed",
-            ...aboutWebhook(current.webhook),
-            details: { events },
-          });
-          return revise(transaction, current, {}, { kind: "replay", span });
-        }),
-    );
+    const { registry } = this.parts;
+    const replaying = await registry.change(actor, webhookId, async (current, transaction) => {
+      let revised = current;
+      await once(actor, transaction, { name: "replay" }, () => {
+        if (events === 0) return;
+        assertRoomForCommand(replaySpans(current.lane.cursor), "replays");
+        audit(this.parts, transaction, actor, {
+          action: "webhook.replayed",
+          ...aboutWebhook(current.webhook),
+          details: { events },
+        });
+        revised = revise(transaction, current, {}, { kind: "replay", span });
+      });
+      return revised;
+    });
     const message = events > 0
       ? null
       : "There is nothing to replay: the webhook has passed no event of that time " +

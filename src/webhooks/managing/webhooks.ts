@@ -11,6 +11,7 @@ import type { WebhookId } from "../../platform/ids.ts";
 import { type CustomHeaders, reviseHeaders } from "../../platform/outbound/custom_headers.ts";
 import { deliveryExpiry, EVERY_DELIVERY } from "../history/delivery_store.ts";
 import { keepPastSettings } from "../history/past_settings.ts";
+import { NEW_RECORD } from "../lanes/state/lane_record.ts";
 import { fromStored, toStored } from "../lanes/store/stored_record.ts";
 import { matchedTypes } from "../selection.ts";
 import { generateSecret, rotate } from "../sending/signing.ts";
@@ -21,6 +22,7 @@ import {
   laneAgenda,
   laneKey,
   openEndpoint,
+  refOf,
   type Status,
   TROUBLED_PREFIX,
   type Webhook,
@@ -123,10 +125,14 @@ export class Webhooks {
         action: "webhook.created",
         ...aboutWebhook(webhook),
       });
-      return { saved: revise(transaction, withLane(webhook, lane), {}), secret };
+      const revised = revise(transaction, withLane(webhook, lane), {});
+      return { saved: { webhook: revised.webhook }, secret };
     });
-    registry.changed.emit([orgId, created.saved.webhook.id]);
-    return { ...await this.#viewSaved(actor, created.saved), secret: created.secret };
+    const { webhook } = created.saved;
+    registry.changed.emit(refOf(webhook));
+    // This may be the repeat of a request whose webhook has been deleted since.
+    const lane = (await registry.read(refOf(webhook)))?.lane ?? NEW_RECORD;
+    return { ...await this.#viewSaved(actor, withLane(webhook, lane)), secret: created.secret };
   }
 
   async list(actor: Actor): Promise<WebhookView[]> {
