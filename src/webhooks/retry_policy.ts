@@ -26,7 +26,9 @@ const WAITS = [
 /** The step of the retry schedule at which a webhook is paused. */
 export const MAX_FAILURES = WAITS.length + 1;
 
-/** When this many different deliveries fail with no success between, the receiver counts as down. */
+/**
+ * When this many different deliveries fail with no success between, the receiver counts as down.
+ */
 export const FAILURES_OF_AN_OUTAGE = 5;
 
 /** This many deliveries given up with no success between pause a webhook. */

@@ -56,7 +56,9 @@ export interface Webhook extends Selection, WebhookSettings, Provenance {
   updatedAt: number;
   /** It rises with each change, command or erasure, which tells the lane to look again. */
   revision: number;
-  /** The owner's commands to the lane, not HTTP requests. Each stays until the lane has applied it. */
+  /**
+   * The owner's commands to the lane, not HTTP requests. Each stays until the lane has applied it.
+   */
   requests: (Command & { revision: number })[];
 }
 
@@ -121,7 +123,9 @@ export interface Span {
   through: number;
 }
 
-/** Times at which events were stored: `since` or later, and before `until`. Null leaves an end open. */
+/**
+ * Times at which events were stored: `since` or later, and before `until`. Null leaves an end open.
+ */
 export interface Period {
   since: number | null;
   until: number | null;
@@ -150,8 +154,8 @@ export const laneKey = (orgId: OrgId, id: WebhookId): Key => ["lane", orgId, id]
 export const CLOSE_TO_MISSING = 3 * DAY;
 
 /**
- * Webhooks that are failing, stopped or far behind, so that alerts need look at no others. The value
- * is false for one that is known not to be failing, or was stopped by hand.
+ * Webhooks that are failing, stopped or far behind, so that alerts need look at no others. The
+ * value is false for one that is known not to be failing, or was stopped by hand.
  */
 export const TROUBLED_PREFIX: Key = ["webhook_troubled"];
 

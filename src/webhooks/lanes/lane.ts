@@ -10,7 +10,9 @@ import { windowOf } from "./state/pacing.ts";
 import { type LaneParts, type SteppingLane, takeStep } from "./step.ts";
 import { LaneStore } from "./store/lane_store.ts";
 
-/** How long after an event a lane keeps its backlog in memory, so as not to read it for the next. */
+/**
+ * How long after an event a lane keeps its backlog in memory, so as not to read it for the next.
+ */
 const KEEP_BACKLOG = 30 * SECOND;
 
 export interface LaneListener {

@@ -44,7 +44,8 @@ async function attempt(
   if (!leases.coversSend(rows.record.value.wake.lease, webhook.timeoutSeconds * SECOND)) {
     return { kind: "aborted" };
   }
-  // A request that meets a closed keep-alive connection is sent again, unless the webhook has changed.
+  // A request that meets a closed keep-alive connection is sent again, unless the webhook has
+  // changed.
   const mayResend = async (): Promise<boolean> =>
     (await store.get(rows.webhook.key)).versionstamp === rows.webhook.versionstamp;
   const message = messageOf(webhook, delivery.id, items);
@@ -56,7 +57,8 @@ async function attempt(
   const isDelivered = judge(webhook, answer) === "delivered";
   meters.attempted("event", isDelivered, attempt.durationMs);
   if (!isDelivered) {
-    // A failed batch may be split, and an erasure must still find the answers that quote its events.
+    // A failed batch may be split, and an erasure must still find the answers that quote its
+    // events.
     if (members.length > 1 && hasAnswer(attempt)) {
       const positions = members.map(([position]) => position);
       attempt.span = [Math.min(...positions), Math.max(...positions)];

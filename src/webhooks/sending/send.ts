@@ -18,7 +18,9 @@ export interface Sent {
   attempt: Attempt;
 }
 
-/** Signs a message, posts it to the webhook, and describes the attempt for the delivery's record. */
+/**
+ * Signs a message, posts it to the webhook, and describes the attempt for the delivery's record.
+ */
 export async function sendMessage(
   { clock, sealer, outbound }: Pick<Platform, "clock" | "sealer" | "outbound">,
   to: { org: Org; webhook: Webhook; mayResend?(): Promise<boolean> },

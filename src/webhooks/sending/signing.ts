@@ -34,7 +34,9 @@ function liveSecrets(secrets: Secret[], now: number): Secret[] {
   return secrets.filter(({ until }) => until === null || until > now);
 }
 
-/** Puts `text` first. No earlier secret signs past `overlapEnd`, so 0 hours shuts out a leaked one. */
+/**
+ * Puts `text` first. No earlier secret signs past `overlapEnd`, so 0 hours shuts out a leaked one.
+ */
 export function rotate(secrets: Secret[], text: string, overlapEnd: number, now: number): Secret[] {
   const earlier = secrets.filter((old) => old.text !== text).map((old) => ({
     ...old,

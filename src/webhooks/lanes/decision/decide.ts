@@ -16,8 +16,9 @@ import { planBulkRedelivery } from "./redelivery/bulk.ts";
 import { planSingleRedelivery } from "./redelivery/single.ts";
 
 /**
- * One step of a lane: what to write down, what to send once that is on disk, and when to look again.
- * It does no I/O and changes none of its arguments, so a step whose commit fails is simply forgotten.
+ * One step of a lane: what to write down, what to send once that is on disk, and when to look
+ * again. It does no I/O and changes none of its arguments, so a step whose commit fails is simply
+ * forgotten.
  */
 export function decide(state: LaneState, webhook: Webhook, input: Input, world: World): Decision {
   // 1. Apply what the owner has asked for since the last step, such as a resume or a replay.

@@ -10,8 +10,8 @@ import { Backlog } from "./backlog/backlog.ts";
 import type { Input, Send, World } from "./protocol.ts";
 
 /**
- * The next state, while a decision works it out. The parts of the record are immutable values. A step
- * replaces one with the result of a function from that part's file under `state/`.
+ * The next state, while a decision works it out. The parts of the record are immutable values. A
+ * step replaces one with the result of a function from that part's file under `state/`.
  */
 export interface Draft {
   readonly webhook: Webhook;

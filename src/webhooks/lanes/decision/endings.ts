@@ -34,7 +34,9 @@ export function endAsFailed(
   draft.backoff = afterGivingUp(draft.backoff, failure, stillOpen);
 }
 
-/** For one that is skipped, expired, withheld or damaged. If the webhook waited for it, that ends. */
+/**
+ * For one that is skipped, expired, withheld or damaged. If the webhook waited for it, that ends.
+ */
 export function endUndelivered(draft: Draft, delivery: OpenDelivery, status: DeliveryStatus): void {
   const { backlog, backoff, webhook } = draft;
   backlog.saveEnded(delivery, status);

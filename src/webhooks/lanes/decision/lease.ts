@@ -4,12 +4,16 @@ import type { Lease } from "../../../platform/store/lease.ts";
 import { MAX_TIMEOUT_SECONDS } from "../../webhook.ts";
 import type { Draft } from "./draft.ts";
 
-/** A lease outlasts the webhook's timeout by this much, and is renewed when half of that is left. */
+/**
+ * A lease outlasts the webhook's timeout by this much, and is renewed when half of that is left.
+ */
 const LEASE_MARGIN = 20 * SECOND;
 
 export const LONGEST_LEASE = MAX_TIMEOUT_SECONDS * SECOND + LEASE_MARGIN;
 
-/** Each new lease moves the lane's entry in the agenda, so one is kept for as long as it will do. */
+/**
+ * Each new lease moves the lane's entry in the agenda, so one is kept for as long as it will do.
+ */
 export function nextLease(
   { webhook, inFlight, world: { now, holder, alone } }: Draft,
   before: Lease | null,

@@ -69,7 +69,9 @@ function recordAttempt(draft: Draft, send: Send, mode: Mode, { answer, attempt }
   else if (isAtLastStep(draft.backoff)) halt(draft, "too_many_failures");
 }
 
-/** In strict order the webhook waits. Otherwise others go on, so the delivery needs its own time. */
+/**
+ * In strict order the webhook waits. Otherwise others go on, so the delivery needs its own time.
+ */
 function retryLater(
   draft: Draft,
   delivery: OpenDelivery,

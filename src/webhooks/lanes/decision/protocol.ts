@@ -10,7 +10,9 @@ import type { EventFacts, NumberedEvent } from "../state/event.ts";
 import type { LaneState } from "../state/lane_state.ts";
 
 export interface Input {
-  /** The requests that this process has started and not yet recorded. Ended ones have an outcome. */
+  /**
+   * The requests that this process has started and not yet recorded. Ended ones have an outcome.
+   */
   inFlight: ReadonlyMap<Send, Outcome | null>;
   /** The log from the lane's cursor on. Null for a webhook that is not active. */
   unread: Unread | null;
@@ -107,7 +109,9 @@ export interface Attempted {
 
 export type Outcome =
   | Attempted
-  /** The request could no longer go as decided, or a shutdown cut it off. It counts as no attempt. */
+  /**
+   * The request could no longer go as decided, or a shutdown cut it off. It counts as no attempt.
+   */
   | { kind: "aborted" }
   /** This process could not make the request, which is not the receiver's fault. */
   | { kind: "own_trouble" };

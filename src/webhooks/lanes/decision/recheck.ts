@@ -1,6 +1,7 @@
-// While a delivery waits, it may be skipped, its events may expire or be erased, and the webhook may
-// change. This takes out what is no longer to be sent, and fits the rest to the webhook as it is now.
-// It runs for a paused webhook too, because a stored answer may quote an event and must go with it.
+// While a delivery waits, it may be skipped, its events may expire or be erased, and the webhook
+// may change. This takes out what is no longer to be sent, and fits the rest to the webhook as it
+// is now. It runs for a paused webhook too, because a stored answer may quote an event and must go
+// with it.
 import type { Webhook } from "../../webhook.ts";
 import { isCancelled } from "../state/cursor.ts";
 import { contentsOf, eventsOf, type OpenDelivery } from "../state/open_delivery.ts";

@@ -1,5 +1,5 @@
-// What becomes of a delivery that can no longer go as it is: it is a refused batch, some of its events
-// cannot be sent any more, or the webhook's batch size or order has changed.
+// What becomes of a delivery that can no longer go as it is: it is a refused batch, some of its
+// events cannot be sent any more, or the webhook's batch size or order has changed.
 import { FIRST_WAIT } from "../../retry_policy.ts";
 import type { Webhook } from "../../webhook.ts";
 import type { NumberedEvent } from "../state/event.ts";
@@ -97,7 +97,9 @@ function staysTogether({ order }: Webhook, last: NumberedEvent, next: NumberedEv
   return next.sequence === last.sequence + 1 && (order !== "object" || next.object === last.object);
 }
 
-/** A delivery of some of another's events. The part with the first event keeps the id and attempts. */
+/**
+ * A delivery of some of another's events. The part with the first event keeps the id and attempts.
+ */
 function partOf(
   { backlog, webhook }: Draft,
   whole: OpenDelivery,

@@ -17,7 +17,9 @@ const MAX_PAGE = 500;
 const MAX_AHEAD = 1500;
 const MAX_AHEAD_BYTES = 2 * MIB;
 
-/** One lane's view of the log. It keeps what it has read ahead, so that sending reads nothing again. */
+/**
+ * One lane's view of the log. It keeps what it has read ahead, so that sending reads nothing again.
+ */
 export class LogReader {
   /** Consecutive entries of the log. `#facts` describes each, at the same index. */
   #entries: LogEntry[] = [];
@@ -85,7 +87,8 @@ export class LogReader {
       if (!event || event.damaged || log.isExpired(event) || !selects(webhook, event, types)) {
         return null;
       }
-      // Queued events were measured when they joined the queue, and the payload may have been thin then.
+      // Queued events were measured when they joined the queue, and the payload may have been thin
+      // then.
       if (members.length > 1) bytes += bytesOf(event, webhook);
       const data = event.erased || bytes > MAX_BODY_BYTES ? null : await log.data(event);
       return data === null ? null : { event, data, sequence };

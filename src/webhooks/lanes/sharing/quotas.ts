@@ -1,5 +1,6 @@
-// Bounds the sockets and bytes of all lanes together, in such a way that receivers which hang cannot
-// use up what the healthy ones need. Each request in flight is counted in one of three pools.
+// Bounds the sockets and bytes of all lanes together, in such a way that receivers which hang
+// cannot use up what the healthy ones need. Each request in flight is counted in one of three
+// pools.
 import { MIB } from "../../../platform/bytes.ts";
 import { type Clock, SECOND } from "../../../platform/clock.ts";
 import type { Quota, Send } from "../decision/protocol.ts";
@@ -51,8 +52,8 @@ export class Pools {
 }
 
 /**
- * One lane's part of the pools. Its first request is outside them, so that other lanes can never stop
- * it. Beyond that, it may hold only as much of a pool as it leaves free for others.
+ * One lane's part of the pools. Its first request is outside them, so that other lanes can never
+ * stop it. Beyond that, it may hold only as much of a pool as it leaves free for others.
  */
 export class LaneQuota {
   readonly #held = new Set<Send>();

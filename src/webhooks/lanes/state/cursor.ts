@@ -1,6 +1,6 @@
-// Where a lane reads the log. Usually that is all after `position`. A replay adds a span behind that
-// position, which the lane reads first. Replayed events get new sequence numbers and deliveries, and
-// are then sent like any other.
+// Where a lane reads the log. Usually that is all after `position`. A replay adds a span behind
+// that position, which the lane reads first. Replayed events get new sequence numbers and
+// deliveries, and are then sent like any other.
 import type { Span } from "../../webhook.ts";
 import type { NumberedEvent } from "./event.ts";
 import { byStart, joinOverlaps, lengthOf, partsOutside, positionsThrough } from "./spans.ts";
@@ -98,7 +98,8 @@ function withoutReplays(cursor: Cursor): Cursor {
 
 /**
  * Jumps over the events that came while an endpoint was disabled through Svix's API. Any earlier
- * events that the lane had yet to read are still owed to it, so they become a span behind the cursor.
+ * events that the lane had yet to read are still owed to it, so they become a span behind the
+ * cursor.
  */
 export function passOver(cursor: Cursor, { after, through }: Span): Cursor {
   if (through <= after || owedSpans(cursor).length >= MAX_OWED_SPANS) return cursor;

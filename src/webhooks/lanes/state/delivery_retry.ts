@@ -6,7 +6,9 @@ import { type Backoff, goesOneByOne } from "./backoff.ts";
 import type { Failure } from "./failures.ts";
 import type { OpenDelivery } from "./open_delivery.ts";
 
-/** The webhook's retry time while requests go one by one, and otherwise the delivery's. 0 is now. */
+/**
+ * The webhook's retry time while requests go one by one, and otherwise the delivery's. 0 is now.
+ */
 export function retryTimeOf(
   delivery: Pick<OpenDelivery, "retry" | "reopened">,
   webhook: Webhook,
@@ -31,8 +33,8 @@ export function withOwnRetry(
   delivery: OpenDelivery,
   { webhook, answer, now, random }: Pick<Failure, "webhook" | "answer" | "now" | "random">,
 ): OpenDelivery {
-  // Half of a batch starts with no failures, but inherits the batch's refusals. It goes on from that
-  // step, or it would reach the limit of refusals sooner than a single event does.
+  // Half of a batch starts with no failures, but inherits the batch's refusals. It goes on from
+  // that step, or it would reach the limit of refusals sooner than a single event does.
   const failures = Math.max(delivery.failures + 1, delivery.refusals);
   const at = now + retryDelay(failures, answer, random(), now);
   return { ...delivery, failures, retry: { at, revision: webhook.revision } };

@@ -32,8 +32,8 @@ export function afterFailure(before: Backoff, failure: Failure): Backoff {
 }
 
 /**
- * After the refusal that gives a delivery up. The receiver is up and the event is out of the way, so
- * the next event need not wait. `stillOpen` tells of the webhook's other deliveries.
+ * After the refusal that gives a delivery up. The receiver is up and the event is out of the way,
+ * so the next event need not wait. `stillOpen` tells of the webhook's other deliveries.
  */
 export function afterGivingUp(
   before: Backoff,

@@ -1,5 +1,5 @@
-// The one row that each of a lane's commits writes. It stays small, because the events that wait lie
-// in rows of their own.
+// The one row that each of a lane's commits writes. It stays small, because the events that wait
+// lie in rows of their own.
 import type { DeliveryId } from "../../../platform/ids.ts";
 import type { Lease } from "../../../platform/store/lease.ts";
 import type { LatestRun } from "../../history/runs.ts";
@@ -53,7 +53,9 @@ export interface BacklogSummary {
   /** How many events expired or were damaged before they could be delivered, and when the last. */
   readonly missed: number;
   readonly missedAt: number | null;
-  /** Single events on their first attempt. To save a write, they get a row only with the outcome. */
+  /**
+   * Single events on their first attempt. To save a write, they get a row only with the outcome.
+   */
   readonly unfiled: readonly [
     id: DeliveryId,
     createdAt: number,

@@ -11,7 +11,9 @@ export interface LaneState {
   open: ReadonlyMap<DeliveryId, OpenDelivery>;
   /** The events that wait behind an open delivery, lowest sequence number first. */
   queue: readonly NumberedEvent[];
-  /** Open deliveries and queued events that are left out above, because none of them is due soon. */
+  /**
+   * Open deliveries and queued events that are left out above, because none of them is due soon.
+   */
   dormant?: Dormant;
 }
 

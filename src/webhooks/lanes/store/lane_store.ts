@@ -66,7 +66,9 @@ export class LaneStore {
     return true;
   }
 
-  /** False if the webhook or the lane has changed. A decision that changes nothing is not written. */
+  /**
+   * False if the webhook or the lane has changed. A decision that changes nothing is not written.
+   */
   async commit(decision: Decision): Promise<boolean> {
     const rows = this.rows!;
     const { state, writes: { deliveries, queued, dequeued }, sends } = decision;

@@ -1,5 +1,5 @@
-// How a lane's state lies in the store: its record, a row for each queued event, and the rows of its
-// open deliveries, which are part of the history.
+// How a lane's state lies in the store: its record, a row for each queued event, and the rows of
+// its open deliveries, which are part of the history.
 import { eventId, expiresAt } from "../../../events/event.ts";
 import type { EventLog } from "../../../events/log/event_log.ts";
 import { markNews } from "../../../events/log/keys.ts";

@@ -80,7 +80,9 @@ export class Backlog {
     return [...this.#open.values()].filter(({ reopened }) => reopened).sort(bySequence);
   }
 
-  /** Even in strict order there may be an earlier one, if the order was changed while it was open. */
+  /**
+   * Even in strict order there may be an earlier one, if the order was changed while it was open.
+   */
   hasRegularBefore({ sequence }: Pick<Delivery, "sequence">): boolean {
     return (this.#dormant?.firstSequence ?? Infinity) < sequence ||
       this.#open.values().some((other) => !other.reopened && other.sequence < sequence);

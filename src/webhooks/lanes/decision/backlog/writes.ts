@@ -7,8 +7,8 @@ import type { NumberedEvent } from "../../state/event.ts";
 import type { Writes } from "../protocol.ts";
 
 /**
- * The store limits the size of a commit, so one decision may write only this many units. A unit is a
- * row or about a kilobyte. The change that crosses the budget is still made, so the budget leaves
+ * The store limits the size of a commit, so one decision may write only this many units. A unit is
+ * a row or about a kilobyte. The change that crosses the budget is still made, so the budget leaves
  * room for a whole batch.
  */
 const BUDGET = 300;

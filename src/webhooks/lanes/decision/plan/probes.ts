@@ -1,5 +1,5 @@
-// Chooses the one request that a lane makes in an outage (see `state/circuit_breaker.ts`). Probes try
-// different events, so that a few bad ones cannot pose as an outage.
+// Chooses the one request that a lane makes in an outage (see `state/circuit_breaker.ts`). Probes
+// try different events, so that a few bad ones cannot pose as an outage.
 import { afterStartingProbe } from "../../state/circuit_breaker.ts";
 import type { OpenDelivery } from "../../state/open_delivery.ts";
 import { type Draft, isUnfinished } from "../draft.ts";
@@ -37,8 +37,9 @@ function tryOldestUntried(draft: Draft, plan: SendPlan, mode: ProbeMode, unread:
 }
 
 /**
- * Refused events often come in a run, as from one bulk change, so this tries the event furthest from
- * them. Sequence numbers follow the log, so all the events before it must first join the queue.
+ * Refused events often come in a run, as from one bulk change, so this tries the event furthest
+ * from them. Sequence numbers follow the log, so all the events before it must first join the
+ * queue.
  */
 function tryNewestUntried(draft: Draft, plan: SendPlan, unread: Unread): void {
   const scheduler = new Scheduler(draft, plan, "probe");
@@ -46,7 +47,9 @@ function tryNewestUntried(draft: Draft, plan: SendPlan, unread: Unread): void {
   if (!isUnfinished(draft)) scheduler.planBacklog([], unblocked(draft).queue.reverse());
 }
 
-/** Among those that have failed equally often, it takes the oldest, or the newest after refusals. */
+/**
+ * Among those that have failed equally often, it takes the oldest, or the newest after refusals.
+ */
 function tryLeastFailed(draft: Draft, plan: SendPlan): void {
   const { open } = unblocked(draft);
   if (isRefusing(draft)) open.reverse();

@@ -16,8 +16,8 @@ import type { SendPlan } from "./send_plan.ts";
 const MAX_WAITING = 10_000;
 
 /**
- * One pass over a lane's events: `planBacklog`, and then `planNewEvents`. Each event that is sent or
- * left waiting locks its object for the rest of the pass.
+ * One pass over a lane's events: `planBacklog`, and then `planNewEvents`. Each event that is sent
+ * or left waiting locks its object for the rest of the pass.
  */
 export class Scheduler {
   readonly #locks: ObjectLocks;
@@ -35,8 +35,8 @@ export class Scheduler {
   }
 
   /**
-   * Goes through both lists side by side, and sends what is due and not blocked. They must be oldest
-   * first, unless no item of theirs blocks another. With `onlyUntried`, it sends no retry.
+   * Goes through both lists side by side, and sends what is due and not blocked. They must be
+   * oldest first, unless no item of theirs blocks another. With `onlyUntried`, it sends no retry.
    */
   planBacklog(
     open: readonly OpenDelivery[],
@@ -177,8 +177,8 @@ function mayShareBatch(last: NumberedEvent, next: NumberedEvent): boolean {
 }
 
 /**
- * Events that the webhook does not select get no number. An erased one does, outside a replay, so that
- * a `withheld` record tells the owner why it never arrived.
+ * Events that the webhook does not select get no number. An erased one does, outside a replay, so
+ * that a `withheld` record tells the owner why it never arrived.
  */
 function getsSequenceNumber({ obstacle, erased }: EventFacts, replayed: boolean): boolean {
   return obstacle !== "withheld" || (erased === true && !replayed);

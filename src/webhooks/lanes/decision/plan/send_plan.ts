@@ -12,7 +12,9 @@ export class SendPlan {
   readonly sends: Send[] = [];
   #requestsLeft: number;
   #bytesLeft: number;
-  /** Retries get half of the window, so that bad events that fail slowly cannot crowd out good ones. */
+  /**
+   * Retries get half of the window, so that bad events that fail slowly cannot crowd out good ones.
+   */
   #retrySlotsLeft: number;
 
   constructor(private readonly draft: Draft, quota: Quota) {

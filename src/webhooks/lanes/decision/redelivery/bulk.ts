@@ -15,7 +15,9 @@ import { Scheduler } from "../plan/scheduler.ts";
 import type { SendPlan } from "../plan/send_plan.ts";
 import type { Attempted, Input, Send } from "../protocol.ts";
 
-/** Each reopened delivery is retried by itself. This keeps a long outage to a few hundred requests. */
+/**
+ * Each reopened delivery is retried by itself. This keeps a long outage to a few hundred requests.
+ */
 const MAX_TRIED_AT_ONCE = 32;
 
 /** How many more failed deliveries may be reopened now. */

@@ -1,5 +1,5 @@
-// One more attempt at a single delivery, at its owner's command. Like a test, it goes out even while
-// the webhook is paused, and its failure counts towards no limit.
+// One more attempt at a single delivery, at its owner's command. Like a test, it goes out even
+// while the webhook is paused, and its failure counts towards no limit.
 import {
   type Delivery,
   isOpen,
