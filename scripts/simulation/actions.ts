@@ -8,7 +8,8 @@ import { isOpen } from "../../src/webhooks/history/delivery.ts";
 import { pullBackWebhooks } from "../../src/webhooks/upkeep/pull_back.ts";
 import { Registry } from "../../src/webhooks/managing/registry.ts";
 import { Transaction } from "../../src/platform/store/transaction.ts";
-import { COUNTS_PREFIX, ORDERS, type Period, type Webhook } from "../../src/webhooks/webhook.ts";
+import { ORDERS, type Period, type Webhook } from "../../src/webhooks/webhook.ts";
+import { COUNTS_PREFIX } from "../../src/webhooks/keys.ts";
 import { DOWN, RECEIVERS, REFUSING } from "./receivers.ts";
 import { REF, type Stage } from "./stage.ts";
 

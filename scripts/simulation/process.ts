@@ -25,7 +25,7 @@ import {
   type Rows,
   toTransaction,
 } from "../../src/webhooks/lanes/store/rows.ts";
-import { laneAgenda } from "../../src/webhooks/webhook.ts";
+import { laneAgenda } from "../../src/webhooks/keys.ts";
 import { frozen } from "./frozen.ts";
 import { type Exchange, Violation } from "./history.ts";
 import { REF, type Stage } from "./stage.ts";
@@ -173,7 +173,7 @@ export class Process {
     const isCrowded = dice.chance(4 * this.stage.faultRate);
     const input: Input = {
       ...read,
-      inFlight: new Map(this.#inFlight),
+      unrecorded: new Map(this.#inFlight),
       quota: isCrowded
         ? { requests: dice.below(3), bytes: dice.below(2) * KIB }
         : { requests: 512, bytes: 16 * MIB },
@@ -289,7 +289,7 @@ export class Process {
       decidedAt: world.now,
       deliveryId: send.delivery.id,
       members: send.members,
-      isRedelivery: send.kind === "redelivery",
+      isRedelivery: send.kind === "single_redelivery",
       status,
       retryAfterSeconds,
     };

@@ -11,10 +11,10 @@ import { revise, type WebhookWithLane, withLane } from "../../src/webhooks/manag
 import {
   type Command,
   DEFAULT_SETTINGS,
-  laneKey,
   type Webhook,
   type WebhookRef,
 } from "../../src/webhooks/webhook.ts";
+import { laneKey } from "../../src/webhooks/keys.ts";
 import type { Dice } from "./dice.ts";
 import type { History, Published, Step } from "./history.ts";
 import { MemoryLog } from "./memory_log.ts";

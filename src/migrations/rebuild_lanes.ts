@@ -14,14 +14,12 @@ import type { LaneRecord } from "../webhooks/lanes/state/lane_record.ts";
 import { queuePrefix } from "../webhooks/lanes/store/rows.ts";
 import { fromStored, toStored } from "../webhooks/lanes/store/stored_record.ts";
 import {
-  AT_ONCE,
   type Command,
   DEFAULT_SETTINGS,
-  laneAgenda,
-  laneKey,
   type Webhook,
   type WebhookRef,
 } from "../webhooks/webhook.ts";
+import { AT_ONCE, laneAgenda, laneKey } from "../webhooks/keys.ts";
 import {
   type OldHalt,
   type OldLane,

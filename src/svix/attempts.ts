@@ -10,17 +10,18 @@ import {
   attemptsOfWebhook,
   findAttempt,
   type ListedAttempt,
-} from "../webhooks/listing/attempt_list.ts";
+} from "../webhooks/svix_support/attempt_list.ts";
 import {
   type Attempt,
   DELIVERY_STATUSES,
   type DeliveryStatus,
 } from "../webhooks/history/delivery.ts";
 import { nextAttemptOf } from "../webhooks/tracing/delivery_view.ts";
-import { type EventOutcome, outcomesOfEvent } from "../webhooks/tracing/event_deliveries.ts";
-import type { HistoryPage } from "../webhooks/listing/history_walk.ts";
-import { eventsSentTo } from "../webhooks/listing/sent_events.ts";
-import { findTest } from "../webhooks/listing/test_lookup.ts";
+import { type EventStatus, statusesOfEvent } from "../webhooks/tracing/event_deliveries.ts";
+import type { HistoryPage } from "../webhooks/svix_support/history_walk.ts";
+import { resendEvent } from "../webhooks/svix_support/resending.ts";
+import { eventsSentTo } from "../webhooks/svix_support/sent_events.ts";
+import { findTest } from "../webhooks/svix_support/test_lookup.ts";
 import { outlineWebhook } from "../webhooks/managing/views.ts";
 import { endpointIdOf, endpointOut } from "./endpoint_shape.ts";
 import { HISTORY_NAMES, historyPage, historyQuery } from "./history_paging.ts";
@@ -63,7 +64,7 @@ function nextAttemptOut(time: number | null): object {
 }
 
 /** For a message's endpoints, Svix gives the latest attempt's status even while another is to come. */
-function outcomeOut({ recipient, outcome }: EventOutcome, now: number): object {
+function outcomeOut({ recipient, outcome }: EventStatus, now: number): object {
   if (typeof outcome === "string") return statusOut(outcome === "waiting" ? "pending" : "fail");
   const status = outcome.status === "retrying" ? "fail" : STATUS_OF[outcome.status];
   return { ...statusOut(status), ...nextAttemptOut(nextAttemptOf(recipient, outcome, now)) };
@@ -119,7 +120,7 @@ function withoutPrefix(id: string): string {
 }
 
 export function attemptOperations(parts: SvixParts): Operation[] {
-  const { catalog, interventions, erasure } = parts;
+  const { catalog, erasure } = parts;
   const reading = { method: "GET", scope: "webhooks:manage", portal: "any link" } as const;
   return [
     operation({
@@ -192,12 +193,12 @@ export function attemptOperations(parts: SvixParts): Operation[] {
       async handle({ actor, params, query }) {
         const types = typesShownTo(actor, await catalog.of(actor.orgId));
         const test = await findTest(parts, actor, params.msg_id);
-        const outcomes: EventOutcome[] = test
+        const outcomes: EventStatus[] = test
           ? [{ recipient: test.recipient, outcome: test.delivery }]
-          : await outcomesOfEvent(parts, actor, params.msg_id);
+          : await statusesOfEvent(parts, actor, params.msg_id);
         const rows = await Promise.all(
           outcomes
-            .filter(({ outcome, isMissed }) => outcome !== "not_subscribed" && !isMissed)
+            .filter(({ outcome, isPassedOver }) => outcome !== "not_subscribed" && !isPassedOver)
             .map(async (row) => ({ ...row, webhook: await outlineWebhook(parts, row.recipient) })),
         );
         const idOf = ({ webhook }: typeof rows[number]): string => webhook.id;
@@ -220,7 +221,7 @@ export function attemptOperations(parts: SvixParts): Operation[] {
       portal: "not read-only",
       status: 202,
       async handle({ actor, params }) {
-        await interventions.resendEvent(actor, params.endpoint_id, params.msg_id).catch((error) => {
+        await resendEvent(parts, actor, params.endpoint_id, params.msg_id).catch((error) => {
           if (!(error instanceof ApiError) || error.code !== "events.erased") throw error;
           throw new ApiError(400, "missing_payload", "This message's payload has been erased.");
         });

@@ -3,6 +3,8 @@ import { typeName } from "../events/catalog/event_type.ts";
 import { DAY, isoTime, MINUTE } from "../platform/clock.ts";
 import { invalidField } from "../platform/errors.ts";
 import { instant, queryInstant } from "../platform/http/validation.ts";
+import { recover } from "../webhooks/svix_support/resending.ts";
+import { statisticsOf } from "../webhooks/svix_support/statistics.ts";
 import { type Operation, operation } from "./operation.ts";
 import type { SvixParts } from "./parts.ts";
 
@@ -13,9 +15,8 @@ const USUAL_STATS_PERIOD = 28 * DAY;
 const scope = "webhooks:manage";
 const path = "/app/:app_id/endpoint/:endpoint_id";
 
-export function endpointDeliveryOperations(
-  { deliveries, interventions, clock, newId }: SvixParts,
-): Operation[] {
+export function endpointDeliveryOperations(parts: SvixParts): Operation[] {
+  const { registry, interventions, clock, newId } = parts;
   return [
     operation({
       method: "POST",
@@ -46,7 +47,7 @@ export function endpointDeliveryOperations(
         if ((until ?? now) - since > LONGEST_RECOVERY) {
           throw invalidField("since", "too_small", "One recovery covers at most 14 days.");
         }
-        await interventions.recover(actor, params.endpoint_id, { since, until });
+        await recover(parts, actor, params.endpoint_id, { since, until });
         const id = newId("dlv").replace("dlv", "qtask");
         return { id, status: "running", task: "endpoint.recover", updatedAt: isoTime(now) };
       },
@@ -60,7 +61,8 @@ export function endpointDeliveryOperations(
       async handle({ actor, params, query }) {
         const { until = null, since = (until ?? clock.now()) - USUAL_STATS_PERIOD } = query;
         assertRunsForward("query.until", since, until);
-        const count = await deliveries.statistics(actor, params.endpoint_id, { since, until });
+        const current = await registry.find(actor, params.endpoint_id);
+        const count = await statisticsOf(parts, current, { since, until });
         return {
           success: count.delivered,
           pending: count.waiting,

@@ -4,7 +4,7 @@ import { channel } from "../events/channels.ts";
 import { renderList } from "../events/event.ts";
 import { jsonResponse } from "../platform/http/json.ts";
 import { queryInstant, uid } from "../platform/http/validation.ts";
-import type { HistoryPage, HistoryQuery } from "../webhooks/listing/history_walk.ts";
+import type { HistoryPage, HistoryQuery } from "../webhooks/svix_support/history_walk.ts";
 import type { FieldNames } from "./errors.ts";
 import { page, pageQuery } from "./paging.ts";
 import { flag, listOf } from "./queries.ts";

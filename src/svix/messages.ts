@@ -11,7 +11,7 @@ import { invalidField } from "../platform/errors.ts";
 import { isJsonObject, jsonResponse } from "../platform/http/json.ts";
 import { memberText } from "../platform/http/json_source.ts";
 import { idempotencyKeyOf, instant } from "../platform/http/validation.ts";
-import { findTest, type SentTest } from "../webhooks/listing/test_lookup.ts";
+import { findTest, type SentTest } from "../webhooks/svix_support/test_lookup.ts";
 import { applicationIn } from "./applications.ts";
 import { contentQuery, HISTORY_NAMES, historyPage, historyQuery } from "./history_paging.ts";
 import { type Operation, operation } from "./operation.ts";

@@ -8,11 +8,10 @@ import type { EventLog } from "../events/log/event_log.ts";
 import type { Publisher } from "../events/publish.ts";
 import type { Platform } from "../platform/platform.ts";
 import type { StoreHealth } from "../platform/store/health.ts";
-import type { Deliveries } from "../webhooks/tracing/deliveries.ts";
-import type { Erasure } from "../webhooks/upkeep/erasure.ts";
+import type { Interventions } from "../webhooks/interventions/interventions.ts";
 import type { Registry } from "../webhooks/managing/registry.ts";
 import type { Webhooks } from "../webhooks/managing/webhooks.ts";
-import type { Interventions } from "../webhooks/interventions/interventions.ts";
+import type { Erasure } from "../webhooks/upkeep/erasure.ts";
 
 /** The core that Svix's API is translated onto. */
 export interface SvixParts extends Platform {
@@ -27,7 +26,6 @@ export interface SvixParts extends Platform {
   publisher: Publisher;
   registry: Registry;
   webhooks: Webhooks;
-  deliveries: Deliveries;
   interventions: Interventions;
   erasure: Erasure;
 }

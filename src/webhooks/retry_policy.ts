@@ -6,7 +6,10 @@ import type { Webhook } from "./webhook.ts";
 /** No wait may be longer, or `isBeyondSchedule` takes it for the work of a wrong clock. */
 const LONGEST_WAIT = 26 * HOUR;
 
-/** The answers whose `Retry-After` is obeyed. */
+/**
+ * These say that the receiver is busy or down, so they are no refusal. Their `Retry-After` is
+ * obeyed.
+ */
 const BUSY_STATUSES = [429, 502, 503, 504];
 
 export const FIRST_WAIT = 5 * SECOND;
@@ -30,6 +33,9 @@ export const MAX_FAILURES = WAITS.length + 1;
  * When this many different deliveries fail with no success between, the receiver counts as down.
  */
 export const FAILURES_OF_AN_OUTAGE = 5;
+
+/** The default of `skip_after` outside strict order. */
+const DEFAULT_REFUSAL_LIMIT = 10;
 
 /** This many deliveries given up with no success between pause a webhook. */
 export const MAX_GIVEN_UP = 10;
@@ -59,7 +65,7 @@ export function isBeyondSchedule(retryAt: number, now: number): boolean {
 
 /** The refusals after which an event is given up. */
 export function refusalLimit({ skipAfter, order }: Pick<Webhook, "skipAfter" | "order">): number {
-  return skipAfter ?? (order === "strict" ? Infinity : MAX_FAILURES);
+  return skipAfter ?? (order === "strict" ? Infinity : DEFAULT_REFUSAL_LIMIT);
 }
 
 /** The wait after failure number `failures`. `jitter`, from 0 to 1, takes off up to a tenth. */

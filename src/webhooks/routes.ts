@@ -195,7 +195,7 @@ export function webhookRoutes(
     route({
       method: "POST",
       path: "/v1/webhooks/:id/deliveries/:delivery_id/skip",
-      summary: "Give up on the event that blocks the line",
+      summary: "Skip a delivery that is pending or being retried",
       scope,
       answer: deliveryView,
       erasable,

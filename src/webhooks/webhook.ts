@@ -1,11 +1,9 @@
 import type { Reader } from "../access/grants.ts";
+import { DAY } from "../platform/clock.ts";
 import type { DeliveryId, OrgId, WebhookId } from "../platform/ids.ts";
 import type { Sealer } from "../platform/keys/sealer.ts";
-import type { Sealed } from "../platform/sealing.ts";
-import { DueIndex } from "../platform/store/due_index.ts";
-import type { Key } from "../platform/store/transaction.ts";
 import type { CustomHeaders } from "../platform/outbound/custom_headers.ts";
-import { DAY } from "../platform/clock.ts";
+import type { Sealed } from "../platform/sealing.ts";
 
 export const STATUSES = ["active", "paused", "disabled"] as const;
 export type Status = typeof STATUSES[number];
@@ -142,37 +140,20 @@ export type Command =
   | { kind: "pass_over"; span: Span }
   | { kind: "redeliver_failed"; period: Period };
 
-/** One row for each organisation that has ever had a webhook. */
-export const COUNTS_PREFIX: Key = ["webhook_count"];
-export const countKey = (orgId: OrgId): Key => [...COUNTS_PREFIX, orgId];
-export const webhooksPrefix = (orgId: OrgId): Key => ["webhook", orgId];
-export const webhookKey = (orgId: OrgId, id: WebhookId): Key => ["webhook", orgId, id];
-export const lanesPrefix = (orgId: OrgId): Key => ["lane", orgId];
-export const laneKey = (orgId: OrgId, id: WebhookId): Key => ["lane", orgId, id];
-
 /** How long before its oldest waiting event expires a webhook counts as in trouble. */
 export const CLOSE_TO_MISSING = 3 * DAY;
-
-/**
- * Webhooks that are failing, stopped or far behind, so that alerts need look at no others. The
- * value is false for one that is known not to be failing, or was stopped by hand.
- */
-export const TROUBLED_PREFIX: Key = ["webhook_troubled"];
 
 export type WebhookRef = [orgId: OrgId, webhookId: WebhookId];
 
 export const refOf = ({ orgId, id }: Webhook): WebhookRef => [orgId, id];
 
 /** Whether the event came after Svix's API disabled the webhook. */
-export function missesEvent({ disabledAfter = Infinity }: Webhook, position: number): boolean {
+export function cameWhileDisabled(
+  { disabledAfter = Infinity }: Webhook,
+  position: number,
+): boolean {
   return position > disabledAfter;
 }
-
-/** Lanes by when they next need a worker: for a retry, or because a lease runs out. */
-export const laneAgenda = new DueIndex<WebhookRef>("lane_due");
-
-/** The time under which a changed webhook is in the agenda, until its lane has seen the change. */
-export const AT_ONCE = 0;
 
 /**
  * Opened endpoints are cached, because a lane sends thousands of requests from one reading of its

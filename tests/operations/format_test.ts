@@ -1,10 +1,7 @@
 import assert from "node:assert/strict";
 import { DAY, HOUR } from "../../src/platform/clock.ts";
-import {
-  openEndpoint,
-  type Webhook as StoredWebhook,
-  webhookKey,
-} from "../../src/webhooks/webhook.ts";
+import { openEndpoint, type Webhook as StoredWebhook } from "../../src/webhooks/webhook.ts";
+import { webhookKey } from "../../src/webhooks/keys.ts";
 import { BASE, Client, OWNER } from "../console/client.ts";
 import { filesOnDisk } from "../forms/attachments/helpers.ts";
 import { post, stateOf } from "../forms/delivery/support.ts";

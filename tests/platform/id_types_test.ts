@@ -5,7 +5,8 @@ import { type Site, siteKey, type SiteView } from "../../src/forms/definitions/s
 import type { Submissions } from "../../src/forms/submissions/submissions.ts";
 import type { ReceiptView } from "../../src/forms/submissions/views.ts";
 import type { NewId } from "../../src/platform/ids.ts";
-import { type Webhook, webhookKey } from "../../src/webhooks/webhook.ts";
+import type { Webhook } from "../../src/webhooks/webhook.ts";
+import { webhookKey } from "../../src/webhooks/keys.ts";
 
 export function records(site: Site, webhook: Webhook, key: ApiKey, keys: ApiKeys) {
   webhookKey(site.orgId, webhook.id);

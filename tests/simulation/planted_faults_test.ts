@@ -27,12 +27,15 @@ const forgetting = (change: Change<StoredRecord>): Decide => (state, ...rest) =>
 const mishearing =
   (change: Change<{ status: number; retryAfter?: string }>): Decide =>
   (state, webhook, input, world) => {
-    const inFlight = new Map(input.inFlight);
-    for (const [send, outcome] of input.inFlight) {
+    const unrecorded = new Map(input.unrecorded);
+    for (const [send, outcome] of input.unrecorded) {
       if (outcome?.kind !== "attempted" || outcome.answer.failure) continue;
-      inFlight.set(send, { ...outcome, answer: { ...outcome.answer, ...change(outcome.answer) } });
+      unrecorded.set(send, {
+        ...outcome,
+        answer: { ...outcome.answer, ...change(outcome.answer) },
+      });
     }
-    return decide(state, webhook, { ...input, inFlight }, world);
+    return decide(state, webhook, { ...input, unrecorded }, world);
   };
 
 const altering = (change: Change<Decision, Parameters<Decide>>): Decide => (...args) => {
@@ -94,7 +97,8 @@ const FAULTS: Record<string, [Rule, Decide]> = {
     "repeats",
     altering(({ sends, settled, writes }) => {
       const done = settled.find(({ delivery, kind }) =>
-        kind !== "redelivery" && writes.deliveries.get(delivery.id)?.delivery.status === "delivered"
+        kind !== "single_redelivery" &&
+        writes.deliveries.get(delivery.id)?.delivery.status === "delivered"
       );
       return done && !done.isRepeat && sends.length === 0 &&
         { sends: [{ ...done, isRepeat: true }] };

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { DAY, HOUR, isoTime, MINUTE, SECOND } from "../../src/platform/clock.ts";
-import { MAX_CANDIDATES } from "../../src/webhooks/listing/history_walk.ts";
+import { MAX_CANDIDATES } from "../../src/webhooks/svix_support/history_walk.ts";
 import { TestApp } from "../support/app.ts";
 import { hang, Receiver } from "../support/receiver.ts";
 import { addEndpoint, readAll, send, shopIn } from "./message_support.ts";

@@ -20,7 +20,7 @@ const world = {
 
 const step = (state: LaneState, input: Partial<Input>) =>
   decide(state, webhook, {
-    inFlight: new Map(),
+    unrecorded: new Map(),
     unread: { after: state.record.cursor.position, events: [], hasMore: false },
     facts: new Map(),
     toRedeliver: null,
@@ -40,10 +40,10 @@ for (const status of [200, 429, 500, 503]) {
     const { state, sends: [send] } = step(narrowed, { unread });
     const answer = { status, body: new Uint8Array() };
     const outcome = { kind: "attempted", answer, attempt: attemptOf(answer, now, 1) } as const;
-    const inFlight = new Map([[send!, outcome]]);
+    const unrecorded = new Map([[send!, outcome]]);
 
-    const first = step(state, { inFlight });
-    const second = step(first.state, { inFlight });
+    const first = step(state, { unrecorded });
+    const second = step(first.state, { unrecorded });
     assert.deepEqual([first.writes.deliveries.size, second.writes.deliveries.size], [1, 0]);
     assert.deepEqual(second.state, first.state);
   });

@@ -9,7 +9,8 @@ import { isFailing } from "../../webhooks/lanes/state/lane_record.ts";
 import type { WebhookParts } from "../../webhooks/managing/parts.ts";
 import { webhookView } from "../../webhooks/managing/schemas.ts";
 import { viewWithWaiting } from "../../webhooks/managing/views.ts";
-import { TROUBLED_PREFIX, type WebhookRef } from "../../webhooks/webhook.ts";
+import type { WebhookRef } from "../../webhooks/webhook.ts";
+import { TROUBLED_PREFIX } from "../../webhooks/keys.ts";
 
 type Parts = WebhookParts & { orgs: Orgs };
 

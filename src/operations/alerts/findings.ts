@@ -9,7 +9,8 @@ import { type Key, Transaction } from "../../platform/store/transaction.ts";
 import { AGAIN, GIVEN_UP_PREFIX } from "../../webhooks/history/delivery_store.ts";
 import type { Registry } from "../../webhooks/managing/registry.ts";
 import { outlineWebhook, viewWithWaiting, waitsFromBefore } from "../../webhooks/managing/views.ts";
-import { openEndpoint, TROUBLED_PREFIX, type WebhookRef } from "../../webhooks/webhook.ts";
+import { openEndpoint, type WebhookRef } from "../../webhooks/webhook.ts";
+import { TROUBLED_PREFIX } from "../../webhooks/keys.ts";
 import { type Cause, causesOf, describe } from "./causes.ts";
 
 export interface FindingParts extends Pick<Platform, "store" | "clock" | "sealer"> {

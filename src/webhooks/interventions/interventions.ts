@@ -1,28 +1,18 @@
 import { isDeepStrictEqual } from "node:util";
-import { type Actor, refuseReadOnly } from "../../access/actor.ts";
+import type { Actor } from "../../access/actor.ts";
 import { audit } from "../../access/audit/record.ts";
 import { once } from "../../access/idempotency/steps.ts";
-import { findEvent } from "../../events/feed.ts";
 import { ApiError } from "../../platform/errors.ts";
-import type { DeliveryId, EventId, WebhookId } from "../../platform/ids.ts";
-import {
-  type DeliveryRecord,
-  isOpen,
-  isTest,
-  membersOf,
-  wasStoredIn,
-} from "../history/delivery.ts";
-import { readOpen } from "../history/delivery_store.ts";
+import type { DeliveryId, WebhookId } from "../../platform/ids.ts";
+import { type DeliveryRecord, isOpen, isTest, membersOf } from "../history/delivery.ts";
 import { Batch } from "../lanes/decision/plan/batch.ts";
 import { LogReader } from "../lanes/reading/log_reader.ts";
-import { replaySpans } from "../lanes/state/cursor.ts";
 import type { EventFacts } from "../lanes/state/event.ts";
 import { bulkRedeliveryOf } from "../lanes/state/lane_record.ts";
 import { countFailed } from "../managing/counting.ts";
 import type { WebhookParts } from "../managing/parts.ts";
 import { revise } from "../managing/registry.ts";
 import { viewWithWaiting } from "../managing/views.ts";
-import { selects } from "../selection.ts";
 import {
   awaitsRedelivery,
   redeliveryAfter,
@@ -30,9 +20,8 @@ import {
 } from "../tracing/deliveries.ts";
 import { withPendingSkip } from "../tracing/delivery_list.ts";
 import { viewDelivery } from "../tracing/delivery_view.ts";
-import { outcomeAt } from "../tracing/event_deliveries.ts";
 import type { DeliveryView } from "../tracing/schemas.ts";
-import { missesEvent, type Period, type Webhook } from "../webhook.ts";
+import type { Webhook } from "../webhook.ts";
 import type { PeriodInput, RedeliveryView } from "./schemas.ts";
 import { sendTest } from "./test_send.ts";
 import { assertRoomForCommand } from "./waiting_commands.ts";
@@ -75,42 +64,6 @@ export class Interventions {
   }
 
   /**
-   * Sends an event to a webhook again, or for the first time if the webhook did not get it then but
-   * selects it now. Does nothing if the event is still waiting for its turn.
-   */
-  async resendEvent(actor: Actor, id: WebhookId, eventId: EventId): Promise<void> {
-    const { registry, catalog } = this.parts;
-    refuseReadOnly(actor);
-    const current = await registry.find(actor, id);
-    const event = await findEvent(this.parts, actor, eventId);
-    if (event.erased) {
-      throw new ApiError(409, "events.erased", "This event's data has been erased.");
-    }
-    const { webhook } = current;
-    const outcome = await outcomeAt(this.parts, current, event);
-    if (outcome === "waiting" && missesEvent(webhook, event.position)) {
-      throw notRedeliverable(
-        "This event came while the endpoint was disabled. Enable it, then resend.",
-      );
-    }
-    if (outcome === "waiting") return;
-    if (outcome !== "not_subscribed") {
-      await this.redeliver(actor, webhook.id, outcome.id);
-      return;
-    }
-    if (!selects(webhook, event, await catalog.of(actor.orgId))) {
-      throw notRedeliverable(
-        "The webhook's events, channels, filter or access do not include this event.",
-      );
-    }
-    const span = { after: event.position - 1, through: event.position };
-    await registry.change(actor, webhook.id, (current, transaction) => {
-      assertRoomForCommand(replaySpans(current.lane.cursor), "replays");
-      revise(transaction, current, {}, { kind: "replay", span });
-    });
-  }
-
-  /**
    * Asks the lane to send a period's failed deliveries again. There is no limit on their number,
    * because the lane reopens a few at a time.
    */
@@ -139,25 +92,6 @@ export class Interventions {
     });
     const message = isEmpty ? "There is no failed delivery of that time to send again." : null;
     return { ...await viewWithWaiting(this.parts, asked), redelivering, message };
-  }
-
-  /**
-   * Like `redeliverFailed`. If a delivery of the period is waiting for a retry, this also makes all
-   * of the webhook's retries due now.
-   */
-  async recover(actor: Actor, id: WebhookId, period: Period): Promise<void> {
-    const { since, until } = period;
-    const { id: webhookId } = await this.redeliverFailed(actor, id, {
-      since: since ?? undefined,
-      until: until ?? undefined,
-    });
-    const open = await readOpen(this.parts.store, [actor.orgId, webhookId]);
-    if (!open.some((each) => each.status === "retrying" && wasStoredIn(period, each))) return;
-    await this.parts.registry.change(
-      actor,
-      webhookId,
-      (current, transaction) => revise(transaction, current, {}, { kind: "retry_now" }),
-    );
   }
 
   skip(actor: Actor, id: WebhookId, deliveryId: DeliveryId): Promise<DeliveryView> {
@@ -200,7 +134,7 @@ export class Interventions {
   }
 }
 
-function notRedeliverable(message: string): ApiError {
+export function notRedeliverable(message: string): ApiError {
   return new ApiError(409, "webhooks.not_redeliverable", message);
 }
 

@@ -2,12 +2,13 @@ import { SECOND } from "../../platform/clock.ts";
 import type { OrgId, WebhookId } from "../../platform/ids.ts";
 import { Transaction, type Version } from "../../platform/store/transaction.ts";
 import { POLL_INTERVAL, untilIdle, Worker } from "../../platform/worker.ts";
-import { laneAgenda, lanesPrefix, webhookKey, type WebhookRef } from "../webhook.ts";
-import { LaneQuota, Pools } from "./sharing/quotas.ts";
-import { Lane } from "./lane.ts";
-import type { LaneParts } from "./step.ts";
-import { OperatorEvents } from "./notices/operator_events.ts";
+import { laneAgenda, lanesPrefix, webhookKey } from "../keys.ts";
+import type { WebhookRef } from "../webhook.ts";
 import { LONGEST_LEASE } from "./decision/lease.ts";
+import { Lane } from "./lane.ts";
+import { OperatorEvents } from "./notices/operator_events.ts";
+import { LaneQuota, Pools } from "./sharing/quotas.ts";
+import type { LaneParts } from "./step.ts";
 import { fromStored, type StoredRecord } from "./store/stored_record.ts";
 
 const TOPIC = "webhook";
@@ -23,14 +24,14 @@ const LANES_AT_ONCE = 200;
  */
 export class Dispatcher {
   readonly #sweeper: Worker;
-  /** Loads the lanes of the organisations in `#unknown`, without waiting for a whole sweep. */
+  /** Loads the lanes of the organisations in `#orgsToLoad`, without waiting for a whole sweep. */
   readonly #finder: Worker;
   readonly #operatorEvents: OperatorEvents;
   readonly #lanes = new Map<OrgId, Map<WebhookId, Lane>>();
   /** The organisations whose lanes have all been loaded. */
-  readonly #known = new Set<OrgId>();
+  readonly #loadedOrgs = new Set<OrgId>();
   /** The organisations that have new events, and whose lanes have yet to be loaded. */
-  readonly #unknown = new Set<OrgId>();
+  readonly #orgsToLoad = new Set<OrgId>();
   readonly #pools: Pools;
   #swept = false;
   /** By `clock.elapsed`. */
@@ -54,7 +55,7 @@ export class Dispatcher {
       this.#wakeHere([Number(orgId), id]);
     });
     parts.peers.changed.on(() => {
-      this.#known.clear();
+      this.#loadedOrgs.clear();
       for (const lane of this.#allLanes()) lane.reassign();
       this.#sweepAll();
     });
@@ -92,17 +93,17 @@ export class Dispatcher {
     // This is needed even if `#finder` runs too. That goes by stored records, and so would miss a
     // new lane that has yet to commit its first step.
     for (const lane of this.#lanesOf(orgId).values()) lane.wakeForEvents(position);
-    if (!this.#known.has(orgId)) {
-      this.#unknown.add(orgId);
+    if (!this.#loadedOrgs.has(orgId)) {
+      this.#orgsToLoad.add(orgId);
       this.#finder.wake();
     }
   }
 
   async #findLanes(): Promise<null> {
-    await Promise.all([...this.#unknown].map(async (orgId) => {
-      this.#unknown.delete(orgId);
+    await Promise.all([...this.#orgsToLoad].map(async (orgId) => {
+      this.#orgsToLoad.delete(orgId);
       await this.#wakeLanesBehind(orgId).catch((error) => {
-        this.#unknown.add(orgId);
+        this.#orgsToLoad.add(orgId);
         throw error;
       });
     }));
@@ -166,7 +167,7 @@ export class Dispatcher {
       this.#wakeHere(ref);
       behind = true;
     }
-    this.#known.add(orgId);
+    this.#loadedOrgs.add(orgId);
     return behind;
   }
 

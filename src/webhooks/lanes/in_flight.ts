@@ -1,7 +1,7 @@
 import { judge } from "../retry_policy.ts";
 import type { Webhook } from "../webhook.ts";
-import type { LaneQuota } from "./sharing/quotas.ts";
 import type { Outcome, Send } from "./decision/protocol.ts";
+import type { LaneQuota } from "./sharing/quotas.ts";
 
 /** A lane's requests, from their start until their outcome is on disk. */
 export class InFlight {

@@ -149,7 +149,10 @@ export class Lane implements SteppingLane {
     return wakeAt;
   }
 
-  /** If not, new events need no step of their own: the next outcome or retry will find them. */
+  /**
+   * A lane that is full or backing off is not woken for new events. Its next step finds them
+   * anyway.
+   */
   #mayStartRequest(): boolean {
     const { rows } = this.stored;
     if (!this.#ownership.isOurShare) return false;

@@ -4,12 +4,12 @@ import { SECOND } from "../../platform/clock.ts";
 import { errorFields } from "../../platform/log.ts";
 import type { Platform } from "../../platform/platform.ts";
 import { hasAnswer } from "../history/stored_answers.ts";
-import { messageOf } from "../sending/message.ts";
 import { judge } from "../retry_policy.ts";
+import { messageOf } from "../sending/message.ts";
 import { sendMessage } from "../sending/send.ts";
-import type { LogReader } from "./reading/log_reader.ts";
-import type { SelectionContext } from "./reading/event_facts.ts";
 import type { Outcome, Send } from "./decision/protocol.ts";
+import type { SelectionContext } from "./reading/event_facts.ts";
+import type { LogReader } from "./reading/log_reader.ts";
 import type { Rows } from "./store/rows.ts";
 
 interface Context {

@@ -8,11 +8,11 @@ import type { Webhook } from "../webhook.ts";
 import { decide } from "./decision/decide.ts";
 import type { Decision } from "./decision/protocol.ts";
 import type { InFlight } from "./in_flight.ts";
-import { readInputs } from "./reading/inputs.ts";
-import type { LaneStore } from "./store/lane_store.ts";
-import type { LogReader } from "./reading/log_reader.ts";
 import { perform } from "./perform.ts";
+import { readInputs } from "./reading/inputs.ts";
+import type { LogReader } from "./reading/log_reader.ts";
 import type { Halt } from "./state/halts.ts";
+import type { LaneStore } from "./store/lane_store.ts";
 
 export interface LaneParts extends Platform {
   eventLog: EventLog;
@@ -46,7 +46,7 @@ export async function takeStep(parts: LaneParts, lane: SteppingLane): Promise<De
   const selection = { webhook, types, steadyNow };
   const input = {
     ...await readInputs(store, reader, selection, state, inFlight.outcomes),
-    inFlight: inFlight.outcomes,
+    unrecorded: inFlight.outcomes,
     announced,
     quota: inFlight.quota.offer(),
     planHasWebhooks: org.plan.webhooks,

@@ -3,7 +3,8 @@
 import { ApiError } from "../../platform/errors.ts";
 import type { OrgId, WebhookId } from "../../platform/ids.ts";
 import type { ReadingTransaction, Store } from "../../platform/store/store.ts";
-import { countKey, type Webhook, webhooksPrefix } from "../webhook.ts";
+import { countKey, webhooksPrefix } from "../keys.ts";
+import type { Webhook } from "../webhook.ts";
 
 export function isWebhookId(text: string): boolean {
   return /^wh_[0-9a-f]{32}$/.test(text);

@@ -6,20 +6,11 @@ import type { OrgId } from "../../platform/ids.ts";
 import { Signal } from "../../platform/signal.ts";
 import type { ReadingTransaction, Store } from "../../platform/store/store.ts";
 import type { Transaction, Version } from "../../platform/store/transaction.ts";
+import { AT_ONCE, COUNTS_PREFIX, laneAgenda, webhookKey, webhooksPrefix } from "../keys.ts";
 import { applyCommands } from "../lanes/state/apply_commands.ts";
 import type { LaneRecord } from "../lanes/state/lane_record.ts";
 import { readRows } from "../lanes/store/rows.ts";
-import {
-  AT_ONCE,
-  type Command,
-  COUNTS_PREFIX,
-  laneAgenda,
-  refOf,
-  type Webhook,
-  webhookKey,
-  type WebhookRef,
-  webhooksPrefix,
-} from "../webhook.ts";
+import { type Command, refOf, type Webhook, type WebhookRef } from "../webhook.ts";
 import { findIdByName } from "./names.ts";
 
 /**

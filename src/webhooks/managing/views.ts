@@ -17,7 +17,7 @@ export async function viewWithWaiting(
   parts: CountingParts,
   current: WebhookWithLane,
 ): Promise<WebhookView> {
-  const unread = await unreadOf(parts.eventLog, current);
+  const unread = await lagOf(parts.eventLog, current);
   const { spans, reached, head } = unread;
   const [outline, { count, isExact }] = await Promise.all([
     outlineOf(parts, current, unread),
@@ -31,7 +31,7 @@ export async function outlineWebhook(
   parts: Parts,
   current: WebhookWithLane,
 ): Promise<WebhookOutline> {
-  return outlineOf(parts, current, await unreadOf(parts.eventLog, current));
+  return outlineOf(parts, current, await lagOf(parts.eventLog, current));
 }
 
 /** Whether any event that was stored before `time` is still waiting to be sent to the webhook. */
@@ -43,7 +43,7 @@ export async function waitsFromBefore(
   const { webhook, lane } = current;
   const { position } = await parts.eventLog.placeBeforeTime(webhook.orgId, time);
   if (oldestHeld(lane) <= position) return true;
-  const { spans, reached } = await unreadOf(parts.eventLog, current);
+  const { spans, reached } = await lagOf(parts.eventLog, current);
   for (const span of [...spans, { after: reached, through: position }]) {
     const through = Math.min(span.through, position);
     if (through <= span.after) continue;
@@ -58,7 +58,7 @@ type Parts = Pick<WebhookParts, "sealer" | "eventLog" | "clock">;
 export type CountingParts = Parts & Pick<WebhookParts, "store" | "catalog">;
 
 /** What a lane has yet to read: the spans of its replays, and the log from `reached` to `head`. */
-interface Unread {
+interface Lag {
   spans: UnreadSpan[];
   reached: number;
   head: Place;
@@ -68,10 +68,10 @@ interface Unread {
   lastExpired: Place;
 }
 
-async function unreadOf(
+async function lagOf(
   eventLog: EventLog,
   { webhook: { orgId }, lane }: WebhookWithLane,
-): Promise<Unread> {
+): Promise<Lag> {
   const [head, lastExpired] = await Promise.all([
     eventLog.head(orgId),
     eventLog.goneThrough(orgId),
@@ -92,7 +92,7 @@ async function unreadOf(
 async function outlineOf(
   { sealer, eventLog, clock }: Parts,
   { webhook, lane }: WebhookWithLane,
-  { spans, reached, head, expiredUnread, lastExpired }: Unread,
+  { spans, reached, head, expiredUnread, lastExpired }: Lag,
 ): Promise<WebhookOutline> {
   const { id, orgId, access } = webhook;
   const toReplay = lengthOf(spans.filter(({ owed }) => !owed));

@@ -11,22 +11,17 @@ import type { WebhookId } from "../../platform/ids.ts";
 import { type CustomHeaders, reviseHeaders } from "../../platform/outbound/custom_headers.ts";
 import { deliveryExpiry, EVERY_DELIVERY } from "../history/delivery_store.ts";
 import { keepPastSettings } from "../history/past_settings.ts";
+import { AT_ONCE, countKey, laneAgenda, laneKey, TROUBLED_PREFIX, webhookKey } from "../keys.ts";
 import { NEW_RECORD } from "../lanes/state/lane_record.ts";
 import { fromStored, toStored } from "../lanes/store/stored_record.ts";
 import { matchedTypes } from "../selection.ts";
 import { generateSecret, rotate } from "../sending/signing.ts";
 import {
-  AT_ONCE,
-  countKey,
   DEFAULT_SETTINGS,
-  laneAgenda,
-  laneKey,
   openEndpoint,
   refOf,
   type Status,
-  TROUBLED_PREFIX,
   type Webhook,
-  webhookKey,
   type WebhookRef,
 } from "../webhook.ts";
 import { aboutWebhook, webhookUpdate } from "./audit.ts";

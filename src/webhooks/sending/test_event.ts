@@ -1,8 +1,8 @@
 import type { EventType } from "../../events/catalog/event_type.ts";
 import { exampleObject } from "../../events/catalog/example.ts";
 import { DEFAULT_API_VERSION, type Stamp } from "../../events/event.ts";
-import type { Item } from "./message.ts";
 import type { Webhook } from "../webhook.ts";
+import type { Item } from "./message.ts";
 
 /** The event that a test carries. It is in no log, so its position and sequence are 0. */
 export function testItem(

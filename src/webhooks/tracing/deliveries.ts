@@ -7,7 +7,6 @@ import { bulkRedeliveryOf, isRedeliveringFailed } from "../lanes/state/lane_reco
 import { type Count, countFailed } from "../managing/counting.ts";
 import type { WebhookParts } from "../managing/parts.ts";
 import type { WebhookWithLane } from "../managing/registry.ts";
-import type { Period } from "../webhook.ts";
 import { findDelivery, pageOfDeliveries } from "./delivery_list.ts";
 import { type DeliveryTrace, traceDelivery } from "./delivery_trace.ts";
 import { viewDelivery } from "./delivery_view.ts";
@@ -19,7 +18,6 @@ import type {
   EventDeliveryView,
 } from "./schemas.ts";
 import { rebuildRequest } from "./sent_request.ts";
-import { type Statistics, statisticsOf } from "./statistics.ts";
 import { redactDelivery } from "./visibility.ts";
 
 const MAX_GIVEN_UP_COUNTED = 200;
@@ -76,10 +74,6 @@ export class Deliveries {
 
   ofEvent(actor: Actor, eventId: EventId): Promise<EventDeliveryView[]> {
     return deliveriesOfEvent(this.parts, actor, eventId);
-  }
-
-  async statistics(actor: Actor, id: WebhookId, period: Period): Promise<Statistics> {
-    return statisticsOf(this.parts, await this.parts.registry.find(actor, id), period);
   }
 
   async #findWithWebhook(

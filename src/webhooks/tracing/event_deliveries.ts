@@ -10,19 +10,19 @@ import { readQueue } from "../lanes/store/rows.ts";
 import type { WebhookParts } from "../managing/parts.ts";
 import type { WebhookWithLane } from "../managing/registry.ts";
 import { selects } from "../selection.ts";
-import { missesEvent, refOf } from "../webhook.ts";
+import { cameWhileDisabled, refOf } from "../webhook.ts";
 import { unfiledOf, withPendingSkip } from "./delivery_list.ts";
 import type { EventDeliveryView } from "./schemas.ts";
 import { canSeeDelivery } from "./visibility.ts";
 
-export interface EventOutcome {
+export interface EventStatus {
   recipient: WebhookWithLane;
   outcome: DeliveryRecord | "waiting" | "withheld" | "not_subscribed";
   /**
    * The event came while the webhook was disabled through Svix's API. Enabling the webhook there
    * leaves the event out, but a resume sends it.
    */
-  isMissed?: boolean;
+  isPassedOver?: boolean;
 }
 
 /** A row for each webhook that the actor may see, oldest webhook first. */
@@ -31,7 +31,7 @@ export async function deliveriesOfEvent(
   actor: Actor,
   eventId: EventId,
 ): Promise<EventDeliveryView[]> {
-  const outcomes = await outcomesOfEvent(parts, actor, eventId);
+  const outcomes = await statusesOfEvent(parts, actor, eventId);
   return Promise.all(
     outcomes.map(async ({ recipient: { webhook: { id: webhook_id } }, outcome }) => {
       if (typeof outcome === "string") return { webhook_id, delivery_id: null, status: outcome };
@@ -43,22 +43,22 @@ export async function deliveriesOfEvent(
 }
 
 /** For each webhook that the actor may see: the event's delivery, or why there is none. */
-export async function outcomesOfEvent(
+export async function statusesOfEvent(
   parts: WebhookParts,
   actor: Actor,
   eventId: EventId,
-): Promise<EventOutcome[]> {
+): Promise<EventStatus[]> {
   const webhooks = await parts.registry.list(actor);
   const event = await findEvent(parts, actor, eventId);
   return Promise.all(webhooks.map(async (recipient) => {
-    const outcome = await outcomeAt(parts, recipient, event);
+    const outcome = await eventStatusAt(parts, recipient, event);
     if (outcome !== "waiting") return { recipient, outcome };
-    const isMissed = missesEvent(recipient.webhook, event.position);
-    return { recipient, outcome: event.erased ? "withheld" : outcome, isMissed };
+    const isPassedOver = cameWhileDisabled(recipient.webhook, event.position);
+    return { recipient, outcome: event.erased ? "withheld" : outcome, isPassedOver };
   }));
 }
 
-export async function outcomeAt(
+export async function eventStatusAt(
   parts: WebhookParts,
   recipient: WebhookWithLane,
   event: StoredEvent,

@@ -1,7 +1,7 @@
 import type { OrgRecords } from "../../access/org_deletion.ts";
 import { Transaction } from "../../platform/store/transaction.ts";
+import { webhooksPrefix } from "../keys.ts";
 import type { Registry } from "../managing/registry.ts";
-import { webhooksPrefix } from "../webhook.ts";
 
 /** Names the webhook data to remove when an organisation is deleted. */
 export function webhookRecords(registry: Registry): OrgRecords {

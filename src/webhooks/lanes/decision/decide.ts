@@ -26,7 +26,7 @@ export function decide(state: LaneState, webhook: Webhook, input: Input, world: 
   const draft = startDraft({ ...state, record: before }, webhook, input, world);
 
   // 2. Record the outcomes that have come, and take out what was skipped or can no longer go.
-  const settled = recordOutcomes(draft, input.inFlight);
+  const settled = recordOutcomes(draft, input.unrecorded);
   recheckBacklog(draft, input.facts);
 
   // 3. Choose the requests: first the owner's redeliveries, then the backlog and new events.
@@ -52,7 +52,7 @@ function planEvents(draft: Draft, plan: SendPlan, unread: Unread): void {
   if (statusOf(webhook, draft) !== "active" || hasGivenUpTooMany(backoff)) return;
   const mode = modeOf(webhook, backoff, world.now);
   if (mode === null || !plan.hasRoom()) return;
-  if (mode === "probe" || mode === "spare_probe") return planProbe(draft, plan, mode, unread);
+  if (mode === "probe" || mode === "early_probe") return planProbe(draft, plan, mode, unread);
   const scheduler = new Scheduler(draft, plan, mode);
   scheduler.planBacklog(draft.backlog.regular(), draft.backlog.queue);
   scheduler.planNewEvents(unread);

@@ -1,7 +1,7 @@
-// The three ways in which an open delivery ends, and what each does to the webhook's backoff.
+// Ends an open delivery, and updates the webhook's backoff to match.
 import type { Attempt, DeliveryStatus } from "../../history/delivery.ts";
 import { afterExpiry, clearFailures } from "../state/backoff.ts";
-import { afterGivingUp, type Failure } from "../state/failures.ts";
+import { afterGivingUp, type FailedAttempt } from "../state/failures.ts";
 import { noteSuccess } from "../state/halts.ts";
 import type { OpenDelivery } from "../state/open_delivery.ts";
 import { widenWindow } from "../state/pacing.ts";
@@ -26,7 +26,7 @@ export function endAsFailed(
   draft: Draft,
   delivery: OpenDelivery,
   attempt: Attempt,
-  failure: Failure,
+  failure: FailedAttempt,
 ): void {
   const { backlog } = draft;
   backlog.saveEnded(delivery, "failed", attempt);
@@ -35,7 +35,8 @@ export function endAsFailed(
 }
 
 /**
- * For one that is skipped, expired, withheld or damaged. If the webhook waited for it, that ends.
+ * Ends a delivery as skipped, expired, withheld or damaged. If the webhook was waiting to retry it,
+ * the next event may go at once.
  */
 export function endUndelivered(draft: Draft, delivery: OpenDelivery, status: DeliveryStatus): void {
   const { backlog, backoff, webhook } = draft;

@@ -7,12 +7,12 @@ interface Expiring {
   expiresAt: number;
 }
 
-/** If so, it is ended. */
+/** An event or delivery for which this holds is ended as `expired`. */
 export function hasExpired({ expiresAt }: Expiring, world: Pick<World, "steadyNow">): boolean {
   return expiresAt <= world.steadyNow;
 }
 
-/** If so, it is not sent. */
+/** An event or delivery for which this holds is not sent. */
 export function mayHaveExpired({ expiresAt }: Expiring, world: Pick<World, "now">): boolean {
   return expiresAt <= world.now;
 }

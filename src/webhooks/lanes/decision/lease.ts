@@ -12,7 +12,8 @@ const LEASE_MARGIN = 20 * SECOND;
 export const LONGEST_LEASE = MAX_TIMEOUT_SECONDS * SECOND + LEASE_MARGIN;
 
 /**
- * Each new lease moves the lane's entry in the agenda, so one is kept for as long as it will do.
+ * The lease to store with this decision. Renewing one costs two writes to `laneAgenda`, so the lane
+ * keeps its lease for as long as it covers the requests.
  */
 export function nextLease(
   { webhook, inFlight, world: { now, holder, alone } }: Draft,

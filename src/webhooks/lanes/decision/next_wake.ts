@@ -27,6 +27,7 @@ export function planNextWake(
   const lease = nextLease(draft, before.lease, { startsRequests: sends.length > 0, stopping });
   const isSending = statusOf(webhook, draft) === "active" && input.planHasWebhooks;
   const isFarBehind = deadlines.expiry - now <= CLOSE_TO_MISSING;
+  // After trouble, a lane with a slow pace stays listed until it has worked its backlog off.
   const isCatchingUp = before.troubled && pacedUntil !== null;
   const wake = {
     nextAttemptAt: finite(deadlines.retry),
@@ -50,6 +51,7 @@ function nextWorkAt(
   pacedUntil: number | null,
 ): number {
   const { halts, webhook, world: { now } } = draft;
+  // A lane that is stopping is stored as due now, so that the next process looks at it at once.
   if (isUnfinished(draft) || halts.unannounced !== null || input.stopping) return now;
   const isActive = statusOf(webhook, draft) === "active";
   // Nothing tells this node when the plan changes on another one, or when the clock has settled.
@@ -68,6 +70,7 @@ function nextWorkAt(
 function isHeldByClock(draft: Draft, { unread }: Input, { expiry }: Deadlines): boolean {
   const { commands, inFlight, world } = draft;
   const oldest = Math.min(expiry, unread?.events[0]?.expiresAt ?? Infinity);
+  // A redelivery that could not start, with nothing in flight, may be held for the same reason.
   const isRedeliveryHeld = commands.redeliveries.length > 0 && inFlight.size === 0;
   return mayHaveExpired({ expiresAt: oldest }, world) || isRedeliveryHeld;
 }

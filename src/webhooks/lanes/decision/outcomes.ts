@@ -4,7 +4,7 @@ import { judge, refusalLimit } from "../../retry_policy.ts";
 import type { Webhook } from "../../webhook.ts";
 import { hasGivenUpTooMany, isAtLastStep, type Mode } from "../state/backoff.ts";
 import { withOwnRetry } from "../state/delivery_retry.ts";
-import { afterFailure, type Failure } from "../state/failures.ts";
+import { afterFailure, type FailedAttempt } from "../state/failures.ts";
 import { type Halt, haltFor } from "../state/halts.ts";
 import type { OpenDelivery } from "../state/open_delivery.ts";
 import { narrowWindow, noteSent, startCooldown } from "../state/pacing.ts";
@@ -15,9 +15,9 @@ import { recordReopened } from "./redelivery/bulk.ts";
 import { recordSingleRedelivery } from "./redelivery/single.ts";
 
 /** Returns the requests that it has recorded. The others count as still in flight. */
-export function recordOutcomes(draft: Draft, inFlight: Input["inFlight"]): Send[] {
+export function recordOutcomes(draft: Draft, unrecorded: Input["unrecorded"]): Send[] {
   const settled: Send[] = [];
-  for (const [send, outcome] of inFlight) {
+  for (const [send, outcome] of unrecorded) {
     if (outcome === null || draft.backlog.writes.isFull) draft.inFlight.set(send.delivery.id, send);
     else {
       recordOutcome(draft, send, outcome);
@@ -43,8 +43,8 @@ function recordOutcome(draft: Draft, send: Send, outcome: Outcome): void {
     if (outcome.answer.status === 429) {
       draft.pacing = narrowWindow(draft.pacing, webhook, send.window);
     }
-    if (send.kind === "redelivery") recordSingleRedelivery(draft, send, outcome);
-    else if (send.kind === "reopened") recordReopened(draft, send, outcome);
+    if (send.kind === "single_redelivery") recordSingleRedelivery(draft, send, outcome);
+    else if (send.kind === "bulk_redelivery") recordReopened(draft, send, outcome);
     else recordAttempt(draft, send, send.kind, outcome);
   }
 }
@@ -76,7 +76,7 @@ function retryLater(
   draft: Draft,
   delivery: OpenDelivery,
   attempt: Attempt,
-  failure: Failure,
+  failure: FailedAttempt,
 ): void {
   const waiting = draft.webhook.order === "strict" ? delivery : withOwnRetry(delivery, failure);
   draft.backlog.saveOpen(waiting, attempt);
@@ -94,7 +94,10 @@ function mustBeSplit(webhook: Webhook, refused: OpenDelivery): boolean {
     (webhook.order !== "strict" && hasFailedBefore);
 }
 
-/** `repacking.ts` splits it once its events have been read. This refusal counts as no failure. */
+/**
+ * `repacking.ts` splits the batch once its events have been read. The halves count as untried, so
+ * they go soon, but they keep the batch's earlier refusals.
+ */
 function markForSplit({ backlog }: Draft, batch: OpenDelivery, attempt: Attempt): void {
   backlog.saveOpen({ ...batch, mustSplit: true, checked: null, failures: 0, retry: null }, attempt);
 }

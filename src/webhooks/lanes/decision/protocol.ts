@@ -13,7 +13,7 @@ export interface Input {
   /**
    * The requests that this process has started and not yet recorded. Ended ones have an outcome.
    */
-  inFlight: ReadonlyMap<Send, Outcome | null>;
+  unrecorded: ReadonlyMap<Send, Outcome | null>;
   /** The log from the lane's cursor on. Null for a webhook that is not active. */
   unread: Unread | null;
   /** What is true now of the events that are to be rechecked or redelivered, by position. */
@@ -79,10 +79,10 @@ export interface Writes {
   dequeued: number[];
 }
 
-/** One request to make. It comes back in `Input.inFlight`, with its outcome. */
+/** One request to make. It comes back in `Input.unrecorded`, with its outcome. */
 export interface Send {
-  /** The lane's mode, or else the kind of redelivery: `reopened` is for a bulk one. */
-  kind: Mode | "redelivery" | "reopened";
+  /** For a regular delivery, this is the lane's mode when the request began. */
+  kind: Mode | "single_redelivery" | "bulk_redelivery";
   delivery: Delivery;
   /** The events to send. They are all of the delivery's, unless a redelivery leaves some out. */
   members: Member[];

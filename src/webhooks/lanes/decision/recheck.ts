@@ -30,17 +30,17 @@ function applySkips(draft: Draft): void {
   const { backlog, commands, inFlight } = draft;
   if (commands.skips.length === 0) return;
   for (const id of commands.skips) {
-    const delivery = backlog.open.get(id);
+    const delivery = backlog.find(id);
     if (delivery && !inFlight.has(id) && !backlog.writes.isFull) {
       endUndelivered(draft, delivery, "skipped");
     }
   }
-  draft.commands = { ...commands, skips: commands.skips.filter((id) => backlog.open.has(id)) };
+  draft.commands = { ...commands, skips: commands.skips.filter((id) => backlog.find(id)) };
 }
 
 function recheckDeliveries(draft: Draft, facts: Input["facts"]): void {
   const { backlog, inFlight, webhook, world } = draft;
-  for (const delivery of [...backlog.open.values()]) {
+  for (const delivery of backlog.deliveries()) {
     if (inFlight.has(delivery.id) || !needsRecheck(delivery, webhook, world)) continue;
     const events = eventsOf(delivery, facts);
     if (events === null) draft.needsMoreInput = true;

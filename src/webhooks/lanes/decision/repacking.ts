@@ -23,8 +23,8 @@ export function repack(draft: Draft, delivery: OpenDelivery, events: NumberedEve
 }
 
 /**
- * The second half goes a little later, or a receiver that refuses everything would at once get a
- * request for each event.
+ * While requests go in parallel, the second half waits 5 s. Otherwise a receiver that refuses
+ * everything would at once get a request for each event.
  */
 function splitInTwo(draft: Draft, batch: OpenDelivery, events: NumberedEvent[]): void {
   const { backlog, webhook, world } = draft;

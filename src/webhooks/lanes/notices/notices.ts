@@ -33,7 +33,9 @@ export function noticesOf(
   let failed: Notice | undefined;
   for (const { delivery, attempt } of writes.deliveries.values()) {
     if (delivery.status !== "failed" || !attempt) continue;
-    if (settled.some((send) => send.kind === "redelivery" && send.delivery.id === delivery.id)) {
+    if (
+      settled.some((send) => send.kind === "single_redelivery" && send.delivery.id === delivery.id)
+    ) {
       continue;
     }
     // A notice about a failed operator event could fail in turn, and so on for ever.

@@ -28,18 +28,18 @@ export async function readInputs(
   reader: LogReader,
   selection: SelectionContext,
   { record: stored, open }: LaneState,
-  inFlight: Input["inFlight"],
+  unrecorded: Input["unrecorded"],
 ): Promise<Pick<Input, "unread" | "facts" | "toRedeliver" | "failed">> {
   const { webhook } = selection;
   const record = applyCommands(webhook, stored);
   const { redeliveries: [single], bulkRedeliveries: [bulk] } = record.commands;
 
-  const positions = positionsToRecheck(open, inFlight, selection);
+  const positions = positionsToRecheck(open, unrecorded, selection);
   const toRedeliver = single && !open.has(single.deliveryId)
     ? await readToRedeliver(store, webhook, single)
     : null;
   if (toRedeliver?.delivery) positions.push(...positionsOf(toRedeliver.delivery));
-  const failed = bulk && roomToReopen(webhook, record, open) > 0
+  const failed = bulk && roomToReopen(webhook, record, open.values()) > 0
     ? await readNextFailed(store, webhook, bulk)
     : null;
   const facts = positions.length > 0 ? await readFacts(reader, selection, positions) : NO_FACTS;
@@ -57,12 +57,12 @@ function eventsThatFit(webhook: Webhook, { pacing }: LaneRecord): number {
 /** The events of the oldest deliveries that need a recheck and are not in flight. */
 function positionsToRecheck(
   open: LaneState["open"],
-  inFlight: Input["inFlight"],
+  unrecorded: Input["unrecorded"],
   selection: SelectionContext,
 ): number[] {
   const due = [...open.values()].filter((each) => needsRecheck(each, selection.webhook, selection));
   if (due.length === 0) return [];
-  const busy = new Set(inFlight.keys().map(({ delivery }) => delivery.id));
+  const busy = new Set(unrecorded.keys().map(({ delivery }) => delivery.id));
   const positions: number[] = [];
   for (const delivery of due.sort(bySequence)) {
     if (positions.length >= MAX_RECHECKED_EVENTS) break;

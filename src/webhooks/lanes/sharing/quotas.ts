@@ -104,7 +104,7 @@ export class LaneQuota {
   }
 
   #partOf(free: Quota, most: number): Quota {
-    // Half of the difference makes what the lane holds equal to what stays free.
+    // Taking one leaves one fewer free, so the lane may take half of the difference.
     const bytes = (free.bytes - this.#heldBytes) / 2;
     const requests = Math.min(most, Math.floor((free.requests - this.#held.size) / 2));
     return { requests: bytes > 0 ? Math.max(0, requests) : 0, bytes };

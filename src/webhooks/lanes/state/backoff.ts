@@ -1,10 +1,9 @@
-// When a failing webhook may send again. In strict order the rule is short: each failure moves the
-// webhook one step along the retry schedule, the last step pauses it, and a success clears it all.
-// In the other orders a failed delivery waits by itself (`delivery_retry.ts`), and the webhook's
-// schedule takes over only in an outage (`circuit_breaker.ts`). `failures.ts` has the steps.
+// When a failing webhook may send again. In strict order the whole webhook follows the retry
+// schedule. In the other orders each failed delivery follows it by itself (`delivery_retry.ts`),
+// and the webhook does so only in an outage (`circuit_breaker.ts`).
 import { isBeyondSchedule, MAX_FAILURES, MAX_GIVEN_UP } from "../../retry_policy.ts";
 import type { Webhook } from "../../webhook.ts";
-import { type Breaker, CLOSED_BREAKER, hasSpareProbe, isOutage } from "./circuit_breaker.ts";
+import { type Breaker, CLOSED_BREAKER, hasEarlyProbe, isOutage } from "./circuit_breaker.ts";
 
 export interface Backoff extends Breaker {
   /** The webhook's step on the retry schedule. The API shows it as `consecutive_failures`. */
@@ -35,9 +34,9 @@ export const NO_BACKOFF: Backoff = {
  * - `strict`: one request at a time. After a failure, the next goes at `retryAt`.
  * - `parallel`: many at once. A failed delivery waits for its own retry time.
  * - `probe`: in an outage, one request at each `retryAt`.
- * - `spare_probe`: in an outage, one request with a new event before `retryAt`.
+ * - `early_probe`: in an outage, one request with a new event before `retryAt`.
  */
-export type Mode = "strict" | "parallel" | "probe" | "spare_probe";
+export type Mode = "strict" | "parallel" | "probe" | "early_probe";
 
 /** How the next requests go. Null while none may go until `retryAt`. */
 export function modeOf({ order }: Webhook, backoff: Backoff, now: number): Mode | null {
@@ -45,7 +44,7 @@ export function modeOf({ order }: Webhook, backoff: Backoff, now: number): Mode 
   if (order === "strict") return isDue ? "strict" : null;
   if (!isOutage(backoff)) return "parallel";
   if (isDue) return "probe";
-  return hasSpareProbe(backoff) ? "spare_probe" : null;
+  return hasEarlyProbe(backoff) ? "early_probe" : null;
 }
 
 /** Whether requests go one at a time at the webhook's `retryAt`, and not each at its own time. */

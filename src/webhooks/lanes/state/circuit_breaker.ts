@@ -1,28 +1,30 @@
-// A circuit breaker for webhooks that send in parallel. When five different deliveries fail with no
-// success between, the receiver counts as down. The lane then sends one probe at a time, on the
-// webhook's retry schedule, until one succeeds.
+// A circuit breaker. When five different deliveries fail with no success between, the receiver
+// counts as down. A lane that sends in parallel then sends one probe at a time, on the webhook's
+// retry schedule, until one succeeds.
 //
 // A few bad events can trip the breaker too, since their retries fail while nothing else is sent.
-// So a failed retry earns "spare" probes, which try new events without waiting for the schedule.
+// So a failed retry earns "early" probes, which try new events without waiting for the schedule.
 import type { DeliveryId } from "../../../platform/ids.ts";
 import { FAILURES_OF_AN_OUTAGE } from "../../retry_policy.ts";
+
+const EARLY_PROBES_AFTER_REFUSAL = 5;
 
 export interface Breaker {
   /** The deliveries that have failed since the last success, and how often. It lists up to five. */
   readonly failing: readonly [deliveryId: DeliveryId, failures: number][];
-  readonly spareProbes: number;
-  /** The receiver has answered 429 or `Retry-After` since the last probe, so no spare one goes. */
+  readonly earlyProbes: number;
+  /** The receiver has answered 429 or `Retry-After` since the last probe, so no early one goes. */
   readonly isThrottled: boolean;
 }
 
-export const CLOSED_BREAKER: Breaker = { failing: [], spareProbes: 0, isThrottled: false };
+export const CLOSED_BREAKER: Breaker = { failing: [], earlyProbes: 0, isThrottled: false };
 
 export function isOutage({ failing }: Breaker): boolean {
   return failing.length >= FAILURES_OF_AN_OUTAGE;
 }
 
-export function hasSpareProbe({ spareProbes, isThrottled }: Breaker): boolean {
-  return spareProbes > 0 && !isThrottled;
+export function hasEarlyProbe({ earlyProbes, isThrottled }: Breaker): boolean {
+  return earlyProbes > 0 && !isThrottled;
 }
 
 /** How often one delivery has failed since the webhook's last success. */
@@ -37,20 +39,20 @@ export function countFailure<State extends Breaker>(breaker: State, id: Delivery
 }
 
 /**
- * A failed retry earns one spare probe, or five if it was refused, since a receiver that refuses is
+ * A failed retry earns one early probe, or five if it was refused, since a receiver that refuses is
  * up and may take other events. Any other failure can only lower the number.
  */
-export function adjustSpareProbes<State extends Breaker>(
+export function adjustEarlyProbes<State extends Breaker>(
   breaker: State,
   failure: { wasRetry: boolean; wasRefused: boolean; wasThrottled: boolean },
 ): State {
   const { wasRetry, wasRefused, wasThrottled } = failure;
-  const most = wasRefused ? FAILURES_OF_AN_OUTAGE : 1;
-  const spareProbes = wasRetry ? most : Math.min(breaker.spareProbes, most);
-  return { ...breaker, spareProbes, isThrottled: breaker.isThrottled || wasThrottled };
+  const most = wasRefused ? EARLY_PROBES_AFTER_REFUSAL : 1;
+  const earlyProbes = wasRetry ? most : Math.min(breaker.earlyProbes, most);
+  return { ...breaker, earlyProbes, isThrottled: breaker.isThrottled || wasThrottled };
 }
 
-/** A spare probe uses up one of them, and a scheduled probe uses up all. */
-export function afterStartingProbe<State extends Breaker>(breaker: State, isSpare: boolean): State {
-  return { ...breaker, spareProbes: isSpare ? breaker.spareProbes - 1 : 0, isThrottled: false };
+/** An early probe uses up one of them, and a scheduled probe uses up all. */
+export function afterStartingProbe<State extends Breaker>(breaker: State, isEarly: boolean): State {
+  return { ...breaker, earlyProbes: isEarly ? breaker.earlyProbes - 1 : 0, isThrottled: false };
 }

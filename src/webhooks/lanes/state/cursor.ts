@@ -5,7 +5,10 @@ import type { Span } from "../../webhook.ts";
 import type { NumberedEvent } from "./event.ts";
 import { byStart, joinOverlaps, lengthOf, partsOutside, positionsThrough } from "./spans.ts";
 
-/** Keeps the lane's record small. Past it, a lane sends the events that it was to pass over. */
+/**
+ * Spans lie in the lane's record, which must stay small. Beyond this many, `passOver` does nothing,
+ * and the webhook gets the events after all.
+ */
 const MAX_OWED_SPANS = 100;
 
 export interface Cursor {

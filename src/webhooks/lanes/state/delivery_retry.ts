@@ -3,7 +3,7 @@
 import { isBeyondSchedule, retryDelay } from "../../retry_policy.ts";
 import type { Webhook } from "../../webhook.ts";
 import { type Backoff, goesOneByOne } from "./backoff.ts";
-import type { Failure } from "./failures.ts";
+import type { FailedAttempt } from "./failures.ts";
 import type { OpenDelivery } from "./open_delivery.ts";
 
 /**
@@ -31,7 +31,7 @@ export function ownRetryTimeOf(
 /** Moves a delivery one step along its own schedule. */
 export function withOwnRetry(
   delivery: OpenDelivery,
-  { webhook, answer, now, random }: Pick<Failure, "webhook" | "answer" | "now" | "random">,
+  { webhook, answer, now, random }: Pick<FailedAttempt, "webhook" | "answer" | "now" | "random">,
 ): OpenDelivery {
   // Half of a batch starts with no failures, but inherits the batch's refusals. It goes on from
   // that step, or it would reach the limit of refusals sooner than a single event does.

@@ -1,13 +1,20 @@
-// What a failed request does to its webhook's backoff.
+// What a failed request does to its webhook's backoff. Each one also counts towards the breaker.
+//
+//   Request         `step` becomes                       `retryAt` becomes
+//   strict, probe   one more                             the schedule's next time
+//   early probe     unchanged                            no sooner than a `Retry-After`
+//   parallel        the most failures of one delivery    no sooner than a `Retry-After`
+//   parallel, 5th   1, as the outage begins              the schedule's first time
+//   any, given up   0, unless the breaker is open        none, unless the breaker is open
 import type { Random } from "../../../platform/clock.ts";
 import type { Answer } from "../../../platform/outbound/client.ts";
 import type { Delivery } from "../../history/delivery.ts";
 import { judge, MAX_FAILURES, retryDelay, waitAskedFor } from "../../retry_policy.ts";
 import type { Webhook } from "../../webhook.ts";
 import type { Backoff, Mode } from "./backoff.ts";
-import { adjustSpareProbes, countFailure, failuresOf, isOutage } from "./circuit_breaker.ts";
+import { adjustEarlyProbes, countFailure, failuresOf, isOutage } from "./circuit_breaker.ts";
 
-export interface Failure {
+export interface FailedAttempt {
   webhook: Webhook;
   /** The lane's mode and the delivery, as they were when the request began. */
   mode: Mode;
@@ -17,18 +24,17 @@ export interface Failure {
   random: Random;
 }
 
-export function afterFailure(before: Backoff, failure: Failure): Backoff {
-  const { webhook, mode, delivery, answer, now } = failure;
-  if (mode === "strict") return toNextStep(before, failure);
-
-  const backoff = mode === "probe"
-    ? toNextStep(before, failure)
-    : afterUnscheduled(before, failure);
-  return adjustSpareProbes(backoff, {
-    wasRetry: delivery.attemptCount > 0 && mode !== "spare_probe",
-    wasRefused: judge(webhook, answer) === "refused",
-    wasThrottled: answer.status === 429 || waitAskedFor(answer, now) > 0,
-  });
+export function afterFailure(backoff: Backoff, failure: FailedAttempt): Backoff {
+  switch (failure.mode) {
+    case "strict":
+      return toNextStep(backoff, failure);
+    case "probe":
+      return withEarlyProbes(toNextStep(backoff, failure), failure);
+    case "early_probe":
+      return withEarlyProbes(withoutStep(backoff, failure), failure);
+    case "parallel":
+      return withEarlyProbes(afterParallelFailure(backoff, failure), failure);
+  }
 }
 
 /**
@@ -37,7 +43,7 @@ export function afterFailure(before: Backoff, failure: Failure): Backoff {
  */
 export function afterGivingUp(
   before: Backoff,
-  failure: Failure,
+  failure: FailedAttempt,
   stillOpen: { any: boolean; earlier: boolean },
 ): Backoff {
   const backoff = { ...before, givenUp: before.givenUp + 1 };
@@ -50,36 +56,47 @@ export function afterGivingUp(
   return { ...noted, step: 0, retryAt: null, failingSince };
 }
 
-function toNextStep(backoff: Backoff, failure: Failure): Backoff {
+function toNextStep(backoff: Backoff, failure: FailedAttempt): Backoff {
   return toStep(backoff.step + 1, noteFailure(backoff, failure), failure);
 }
 
-/** For a parallel request or a spare probe. Neither is a step of the webhook's schedule. */
-function afterUnscheduled(before: Backoff, failure: Failure): Backoff {
-  const backoff = withRetryAfter(noteFailure(before, failure), failure);
-  if (failure.mode === "spare_probe" || isOutage(before)) return backoff;
-  // This failure has begun an outage, whose probes get the whole schedule.
-  if (isOutage(backoff)) return toStep(1, backoff, failure);
-  // Outside an outage, the step is that of the delivery which has failed most often.
-  const step = Math.max(backoff.step, failuresOf(backoff, failure.delivery.id));
-  const hasBecomeStrict = failure.webhook.order === "strict";
-  return hasBecomeStrict ? toStep(step, backoff, failure) : { ...backoff, step };
+/** The failure is no step of the schedule, but its `Retry-After` delays the next probe. */
+function withoutStep(before: Backoff, failure: FailedAttempt): Backoff {
+  const { answer, now } = failure;
+  const backoff = noteFailure(before, failure);
+  const wait = waitAskedFor(answer, now);
+  return wait > 0 ? notBefore(now + wait, backoff) : backoff;
 }
 
-function noteFailure(backoff: Backoff, { delivery, now }: Failure): Backoff {
+function afterParallelFailure(before: Backoff, failure: FailedAttempt): Backoff {
+  const backoff = withoutStep(before, failure);
+  // The request was in flight when the outage began.
+  if (isOutage(before)) return backoff;
+  // This failure has begun an outage, whose probes get the whole schedule.
+  if (isOutage(backoff)) return toStep(1, backoff, failure);
+  const step = Math.max(backoff.step, failuresOf(backoff, failure.delivery.id));
+  // The order has become strict since the request began, so the webhook now needs a retry time.
+  if (failure.webhook.order === "strict") return toStep(step, backoff, failure);
+  return { ...backoff, step };
+}
+
+function withEarlyProbes(backoff: Backoff, failure: FailedAttempt): Backoff {
+  const { webhook, mode, delivery, answer, now } = failure;
+  return adjustEarlyProbes(backoff, {
+    wasRetry: delivery.attemptCount > 0 && mode !== "early_probe",
+    wasRefused: judge(webhook, answer) === "refused",
+    wasThrottled: answer.status === 429 || waitAskedFor(answer, now) > 0,
+  });
+}
+
+function noteFailure(backoff: Backoff, { delivery, now }: FailedAttempt): Backoff {
   return countFailure({ ...backoff, failingSince: backoff.failingSince ?? now }, delivery.id);
 }
 
 /** The last step sets no retry time, because it pauses the webhook. */
-function toStep(step: number, backoff: Backoff, { answer, now, random }: Failure): Backoff {
+function toStep(step: number, backoff: Backoff, { answer, now, random }: FailedAttempt): Backoff {
   if (step >= MAX_FAILURES) return { ...backoff, step };
   return notBefore(now + retryDelay(step, answer, random(), now), { ...backoff, step });
-}
-
-/** A `Retry-After` delays the next probe, even if it came before the outage began. */
-function withRetryAfter(backoff: Backoff, { answer, now }: Failure): Backoff {
-  const wait = waitAskedFor(answer, now);
-  return wait > 0 ? notBefore(now + wait, backoff) : backoff;
 }
 
 function notBefore(time: number, backoff: Backoff): Backoff {

@@ -9,7 +9,7 @@ export interface LaneState {
   record: LaneRecord;
   /** The deliveries that are in flight or wait for a retry, by id. */
   open: ReadonlyMap<DeliveryId, OpenDelivery>;
-  /** The events that wait behind an open delivery, lowest sequence number first. */
+  /** The events that have a sequence number but no delivery yet, lowest number first. */
   queue: readonly NumberedEvent[];
   /**
    * Open deliveries and queued events that are left out above, because none of them is due soon.

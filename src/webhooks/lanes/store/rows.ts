@@ -8,22 +8,14 @@ import { type Key, Transaction } from "../../../platform/store/transaction.ts";
 import type { Delivery } from "../../history/delivery.ts";
 import { appendDelivery, readOpen } from "../../history/delivery_store.ts";
 import { startRun } from "../../history/runs.ts";
-import {
-  AT_ONCE,
-  laneAgenda,
-  laneKey,
-  refOf,
-  TROUBLED_PREFIX,
-  type Webhook,
-  webhookKey,
-  type WebhookRef,
-} from "../../webhook.ts";
-import { objectHash } from "../reading/event_facts.ts";
+import { AT_ONCE, laneAgenda, laneKey, TROUBLED_PREFIX, webhookKey } from "../../keys.ts";
+import { refOf, type Webhook, type WebhookRef } from "../../webhook.ts";
 import type { Decision } from "../decision/protocol.ts";
-import type { LaneState } from "../state/lane_state.ts";
-import { type OpenDelivery, UNTRIED } from "../state/open_delivery.ts";
+import { objectHash } from "../reading/event_facts.ts";
 import type { NumberedEvent } from "../state/event.ts";
 import { isFailing, type LaneRecord } from "../state/lane_record.ts";
+import type { LaneState } from "../state/lane_state.ts";
+import { type OpenDelivery, UNTRIED } from "../state/open_delivery.ts";
 import { fromStored, type StoredRecord, toStored } from "./stored_record.ts";
 
 export const queuePrefix = (ref: WebhookRef): Key => ["lane_queue", ...ref];

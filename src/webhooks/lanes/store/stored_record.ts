@@ -19,6 +19,7 @@ const STORED_NAMES = {
   step: "failures",
   resetRevision: "freshSince",
   retryNowRevision: "retriedNow",
+  earlyProbes: "spareProbes",
   isThrottled: "askedForRest",
   cooldownUntil: "restUntil",
   bulkRedeliveries: "failedRedeliveries",

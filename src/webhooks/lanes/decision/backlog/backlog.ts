@@ -27,8 +27,8 @@ export interface Deadlines {
 
 /**
  * A decision's working copy of the open deliveries and the queue. Each change also adds its rows to
- * `writes`. The lists leave out what is dormant, which no step has need of (see `dormant.ts`), but
- * the counts and times include it.
+ * `writes`. The lists leave out what has nothing due soon (see `dormant.ts`), but `find`, the
+ * counts and the times cover everything.
  */
 export class Backlog {
   readonly writes = new PendingWrites();
@@ -56,8 +56,14 @@ export class Backlog {
 
   // Reading
 
-  get open(): ReadonlyMap<DeliveryId, OpenDelivery> {
-    return this.#open;
+  find(id: DeliveryId): OpenDelivery | undefined {
+    if (!this.#open.has(id)) this.includeDormant();
+    return this.#open.get(id);
+  }
+
+  /** The open deliveries, both regular and reopened, in no order. */
+  deliveries(): OpenDelivery[] {
+    return [...this.#open.values()];
   }
 
   /** Lowest sequence number first. Later changes leave the list that this returns as it is. */
@@ -73,11 +79,11 @@ export class Backlog {
 
   /** The open deliveries that are not reopened ones, oldest first. */
   regular(): OpenDelivery[] {
-    return [...this.#open.values()].filter(({ reopened }) => !reopened).sort(bySequence);
+    return this.deliveries().filter(({ reopened }) => !reopened).sort(bySequence);
   }
 
   reopened(): OpenDelivery[] {
-    return [...this.#open.values()].filter(({ reopened }) => reopened).sort(bySequence);
+    return this.deliveries().filter(({ reopened }) => reopened).sort(bySequence);
   }
 
   /**

@@ -20,9 +20,8 @@ export function isLockedBy(locks: Dormant["locks"], object: number, sequence: nu
 }
 
 /**
- * Moves what can lie dormant out of the state's `open` and `queue`. What a skip, a redelivery, a
- * recheck or a spare probe may look for stays there. So does all in strict order, where deliveries
- * have no retry times of their own.
+ * Sets aside the failed deliveries that need no retry or recheck in the next second, and the queued
+ * events behind them. In strict order deliveries have no retry times of their own, so none is.
  */
 export function setAside(
   state: LaneState,
@@ -30,9 +29,8 @@ export function setAside(
   inFlight: ReadonlyMap<DeliveryId, unknown>,
   now: number,
 ): LaneState {
-  const { backoff, commands, cursor } = state.record;
-  const namesDeliveries = commands.skips.length + commands.redeliveries.length > 0;
-  if (state.dormant || order === "strict" || namesDeliveries) return state;
+  const { backoff, cursor } = state.record;
+  if (state.dormant || order === "strict") return state;
 
   const retryOf = (delivery: OpenDelivery): number => ownRetryTimeOf(delivery, backoff, now);
   const deliveries = [...state.open.values()].filter((each) =>

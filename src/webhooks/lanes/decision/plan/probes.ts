@@ -8,13 +8,13 @@ import { unblocked } from "./ordering.ts";
 import { Scheduler } from "./scheduler.ts";
 import type { SendPlan } from "./send_plan.ts";
 
-type ProbeMode = "probe" | "spare_probe";
+type ProbeMode = "probe" | "early_probe";
 
 export function planProbe(draft: Draft, plan: SendPlan, mode: ProbeMode, unread: Unread): void {
   if (draft.inFlight.size > 0) return;
   plan.limitToOne();
-  const isSpare = mode === "spare_probe";
-  if (isSpare) tryOldestUntried(draft, plan, mode, unread);
+  const isEarly = mode === "early_probe";
+  if (isEarly) tryOldestUntried(draft, plan, mode, unread);
   else {
     draft.backlog.includeDormant();
     if (isRefusing(draft)) tryNewestUntried(draft, plan, unread);
@@ -22,12 +22,12 @@ export function planProbe(draft: Draft, plan: SendPlan, mode: ProbeMode, unread:
     // After an unfinished decision, the next one may still find an untried event.
     if (plan.sends.length === 0 && !isUnfinished(draft)) tryLeastFailed(draft, plan);
   }
-  if (plan.sends.length > 0) draft.backoff = afterStartingProbe(draft.backoff, isSpare);
+  if (plan.sends.length > 0) draft.backoff = afterStartingProbe(draft.backoff, isEarly);
 }
 
 /** Whether the receiver has refused any of the deliveries that began the outage. */
 function isRefusing({ backoff, backlog }: Draft): boolean {
-  return backoff.failing.some(([id]) => (backlog.open.get(id)?.refusals ?? 0) > 0);
+  return backoff.failing.some(([id]) => (backlog.find(id)?.refusals ?? 0) > 0);
 }
 
 function tryOldestUntried(draft: Draft, plan: SendPlan, mode: ProbeMode, unread: Unread): void {

@@ -29,9 +29,9 @@ export class Scheduler {
   constructor(
     private readonly draft: Draft,
     private readonly plan: SendPlan,
-    private readonly kind: Mode | "reopened",
+    private readonly kind: Mode | "bulk_redelivery",
   ) {
-    this.#locks = new ObjectLocks(draft, kind === "reopened");
+    this.#locks = new ObjectLocks(draft, kind === "bulk_redelivery");
   }
 
   /**
@@ -159,7 +159,7 @@ export class Scheduler {
     // The batch that has just gone may have locked this event's object.
     if (this.#locks.isBlocked(event) || !this.#hasRoom()) return false;
     // A probe carries one event. With more, it is likelier that a bad one makes it fail.
-    const isProbe = this.kind === "probe" || this.kind === "spare_probe";
+    const isProbe = this.kind === "probe" || this.kind === "early_probe";
     this.#batch = new Batch(isProbe ? { batchSize: 1 } : this.draft.webhook);
     return this.#batch.add(event);
   }

@@ -6,8 +6,7 @@ import { judge } from "../../../retry_policy.ts";
 import type { Webhook } from "../../../webhook.ts";
 import { withOwnRetry } from "../../state/delivery_retry.ts";
 import type { LaneRecord } from "../../state/lane_record.ts";
-import type { LaneState } from "../../state/lane_state.ts";
-import { UNTRIED } from "../../state/open_delivery.ts";
+import { type OpenDelivery, UNTRIED } from "../../state/open_delivery.ts";
 import { windowOf } from "../../state/pacing.ts";
 import type { Draft } from "../draft.ts";
 import { endAsDelivered } from "../endings.ts";
@@ -24,10 +23,10 @@ const MAX_TRIED_AT_ONCE = 32;
 export function roomToReopen(
   webhook: Webhook,
   { commands, pacing }: Pick<LaneRecord, "commands" | "pacing">,
-  open: LaneState["open"],
+  open: Iterable<OpenDelivery>,
 ): number {
   if (commands.bulkRedeliveries.length === 0) return 0;
-  const reopened = [...open.values()].filter(({ reopened }) => reopened);
+  const reopened = [...open].filter(({ reopened }) => reopened);
   // In order by object, only the first of each object makes requests.
   const tried = webhook.order === "object"
     ? new Set(reopened.map(({ id, objects }) => objects[0] ?? id)).size
@@ -37,11 +36,11 @@ export function roomToReopen(
 
 /** Reopens as many as there is room for, and sends those that are due, in the webhook's order. */
 export function planBulkRedelivery(draft: Draft, plan: SendPlan, failed: Input["failed"]): void {
-  const room = roomToReopen(draft.webhook, draft, draft.backlog.open);
+  const room = roomToReopen(draft.webhook, draft, draft.backlog.deliveries());
   if (room > 0 && failed === null) draft.needsMoreInput = true;
   else if (room > 0) reopen(draft, failed!, room);
   const reopened = draft.backlog.reopened();
-  if (reopened.length > 0) new Scheduler(draft, plan, "reopened").planBacklog(reopened, []);
+  if (reopened.length > 0) new Scheduler(draft, plan, "bulk_redelivery").planBacklog(reopened, []);
 }
 
 /** Takes the first command further by a page of failed deliveries. An empty page ends it. */

@@ -9,10 +9,10 @@ import {
 } from "../../../history/delivery.ts";
 import { judge } from "../../../retry_policy.ts";
 import { eventsOf } from "../../state/open_delivery.ts";
-import { Batch } from "../plan/batch.ts";
 import type { Draft } from "../draft.ts";
 import { endAsDelivered, noteRedeliverySuccess } from "../endings.ts";
 import { mayHaveExpired } from "../expiry.ts";
+import { Batch } from "../plan/batch.ts";
 import type { SendPlan } from "../plan/send_plan.ts";
 import type { Attempted, Input, Send } from "../protocol.ts";
 
@@ -22,9 +22,9 @@ export function planSingleRedelivery(draft: Draft, plan: SendPlan, input: Input)
   if (commands.redeliveries.length === 0 || !plan.hasRoom()) return;
   const { deliveryId: id, revision: commandRevision } = commands.redeliveries[0]!;
   if (inFlight.has(id)) return;
-  const open = backlog.open.get(id);
+  const open = backlog.find(id);
   if (open) {
-    if (plan.isSendable(open)) plan.add("redelivery", open, { commandRevision });
+    if (plan.isSendable(open)) plan.add("single_redelivery", open, { commandRevision });
   } else if (input.toRedeliver?.id !== id || backlog.writes.deliveries.has(id)) {
     // The delivery that was read is that of an earlier command, or this decision has changed it.
     draft.needsMoreInput = true;
@@ -52,7 +52,7 @@ function planEnded(
   if (events.some((event) => mayHaveExpired(event, draft.world))) return;
   const members = events.map(({ position, sequence }): Member => [position, sequence]);
   const objects = events.map(({ object }) => object);
-  plan.add("redelivery", { ...delivery, objects, bytes }, {
+  plan.add("single_redelivery", { ...delivery, objects, bytes }, {
     commandRevision,
     members,
     isRepeat: true,

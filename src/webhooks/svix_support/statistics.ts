@@ -12,8 +12,8 @@ import { readQueue } from "../lanes/store/rows.ts";
 import { countSelected } from "../managing/counting.ts";
 import type { WebhookParts } from "../managing/parts.ts";
 import type { WebhookWithLane } from "../managing/registry.ts";
+import { pageOfDeliveries } from "../tracing/delivery_list.ts";
 import { type Period, refOf, type Span } from "../webhook.ts";
-import { pageOfDeliveries } from "./delivery_list.ts";
 
 const DELIVERIES_PER_READ = 500;
 
