@@ -287,16 +287,3 @@ Deno.test("in strict order a refused batch stays whole, since nothing could pass
   for (let retry = 0; retry < 3; retry++) await scene.nextAttempt();
   assert.deepEqual(scene.receiver.requests.map((each) => eventsOf(each).length), [3, 3, 3, 3]);
 });
-
-Deno.test("the half of a batch that waits its turn says until when", async () => {
-  await using scene = await startParallelScene({ order: "none", batch_size: 4 }, refuseBad);
-  const { api, app, path } = scene;
-  const latest = async () => (await api.ok("GET", `${path}/deliveries`)).data[0];
-  await scene.about(["bad", "good", "good", "good"]);
-  await scene.nextAttempt();
-  const { status, next_attempt_at } = await latest();
-  const wait = Date.parse(next_attempt_at) - app.clock.now();
-  assert.deepEqual([status, wait], ["pending", 5 * SECOND]);
-  await app.advance(wait);
-  assert.deepEqual(await scene.withStatus("delivered"), [2, 3]);
-});

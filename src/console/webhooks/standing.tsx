@@ -89,11 +89,10 @@ const ENDED: Record<Exclude<DeliveryView["status"], "pending" | "retrying">, Sta
 /** `waiting` is an event that has no delivery yet. */
 export function deliveryStanding(
   webhook: WebhookOutline,
-  { status, reopened, test, next_attempt_at }: {
+  { status, reopened, test }: {
     status: DeliveryView["status"] | "waiting";
     reopened?: boolean;
     test?: boolean;
-    next_attempt_at?: string | null;
   },
 ): Standing {
   if (test && status === "failed") return { ...ENDED.failed, note: "A test is not retried." };
@@ -103,7 +102,8 @@ export function deliveryStanding(
     return { tone: "warn", label: "On hold", note };
   }
   if (status === "retrying") return { tone: "warn", label: "Will retry" };
-  return { tone: "plain", label: status === "pending" && !next_attempt_at ? "Sending" : "Waiting" };
+  // A pending delivery need not be in flight: part of a batch may wait for its turn.
+  return { tone: "plain", label: status === "pending" ? "Pending" : "Waiting" };
 }
 
 export function newUrlHint({ status }: WebhookOutline): string {

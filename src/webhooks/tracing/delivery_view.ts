@@ -58,12 +58,9 @@ export function nextAttemptOf(
   delivery: DeliveryRecord,
   now: number,
 ): number | null {
+  if (delivery.status !== "retrying") return null;
   // An open delivery's row also holds the lane's state for it, such as its retry time.
-  if (!isOpen(delivery) || !("retry" in delivery)) return null;
   const open = delivery as DeliveryRecord & OpenDelivery;
   if (!open.reopened && statusOf(webhook, lane) !== "active") return null;
-  const time = retryTimeOf(open, webhook, lane.backoff, now);
-  // A pending delivery is in flight, unless it is a part of a batch that waits for its turn.
-  if (open.status === "pending") return time > now ? time : null;
-  return time || null;
+  return retryTimeOf(open, webhook, lane.backoff, now) || null;
 }
