@@ -67,16 +67,6 @@ Deno.test("a mail tells of events that are given up again after redeliver-failed
   assert.match(await scene.mailsAfter(HOUR), /Refusals of events that were sent again: 1\./);
 });
 
-Deno.test("an outage during redeliver-failed is told as failing, and its end as a recovery", async () => {
-  await using scene = await startGivenUp(1);
-  await scene.mailsAfter(DAY);
-  await scene.redeliverTo(503);
-  assert.match(await scene.mailsAfter(HOUR), /has been failing since.*are being sent again/s);
-  assert.partialDeepStrictEqual(await scene.view(), { consecutive_failures: 0, probing: false });
-  scene.receiver.respond = () => 200;
-  assert.match(await scene.mailsAfter(DAY), /has recovered/);
-});
-
 Deno.test("a mail warns before events that wait to be sent again expire", async () => {
   await using scene = await startGivenUp(1);
   await scene.redeliverTo(503);

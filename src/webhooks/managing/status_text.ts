@@ -20,12 +20,7 @@ export function effectOfFailing(webhook: WebhookOutline): string {
     return "The events that failed were given up or have expired, " +
       "and later ones wait for the next attempt.";
   }
-  if (webhook.events_behind === 0) {
-    // Reopened deliveries wait, but are not among the events that a webhook is behind.
-    return webhook.oldest_waiting_at === null
-      ? "The events that failed were given up or have expired."
-      : "Events that were given up are being sent again, and are retried while the receiver is down.";
-  }
+  if (webhook.events_behind === 0) return "The events that failed were given up or have expired.";
   return {
     strict: "Later events wait behind the one that failed.",
     object: "Each failed event is retried, and holds back only later events of its own object.",

@@ -1,6 +1,6 @@
 // `redeliver-failed` sends again all that was given up in a period. It "reopens" those deliveries a
 // few at a time. They do not wait for regular deliveries, go out even while the webhook is paused,
-// and their failures never pause it.
+// and their failures do not count against it.
 import { type Delivery, isToBeReopened } from "../../../history/delivery.ts";
 import { judge } from "../../../retry_policy.ts";
 import type { Webhook } from "../../../webhook.ts";
@@ -75,8 +75,6 @@ export function recordReopened(draft: Draft, send: Send, attempted: Attempted): 
   if (verdict === "delivered") return endAsDelivered(draft, delivery, attempt);
   if (send.revision < backoff.resetRevision) return void backlog.saveOpen(delivery, attempt);
   if (verdict !== "unavailable") return backlog.saveEnded(delivery, "failed", attempt);
-  // The alerts then tell of the outage, but it is no step towards a pause.
-  draft.backoff = { ...backoff, failingSince: backoff.failingSince ?? world.now };
   backlog.saveOpen(
     withOwnRetry(delivery, { webhook, answer: attempted.answer, ...world }),
     attempt,
