@@ -12,7 +12,6 @@ import { type CustomHeaders, reviseHeaders } from "../../platform/outbound/custo
 import { deliveryExpiry, EVERY_DELIVERY } from "../history/delivery_store.ts";
 import { keepPastSettings } from "../history/past_settings.ts";
 import { AT_ONCE, countKey, laneAgenda, laneKey, TROUBLED_PREFIX, webhookKey } from "../keys.ts";
-import { NEW_RECORD } from "../lanes/state/lane_record.ts";
 import { fromStored, toStored } from "../lanes/store/stored_record.ts";
 import { matchedTypes } from "../selection.ts";
 import { generateSecret, rotate } from "../sending/signing.ts";
@@ -125,8 +124,8 @@ export class Webhooks {
     });
     const { webhook } = created.saved;
     registry.changed.emit(refOf(webhook));
-    // This may be the repeat of a request whose webhook has been deleted since.
-    const lane = (await registry.read(refOf(webhook)))?.lane ?? NEW_RECORD;
+    // A new webhook has nothing waiting, and a repeat of the request is told the same.
+    const lane = fromStored({ position: (await eventLog.head(orgId)).position });
     return { ...await this.#viewSaved(actor, withLane(webhook, lane)), secret: created.secret };
   }
 
