@@ -144,6 +144,23 @@ Deno.test("a redirect counts as delivered only when asked, and is never followed
   assert.deepEqual(scene.receiver.requests.map(({ path }) => path), ["/", "/", "/"]);
 });
 
+for (const isSuccess of [true, false]) {
+  Deno.test(`an attempt agrees with its delivery when redirect_is_success turns ${isSuccess} in flight`, async () => {
+    const { respond, open } = gate();
+    await using scene = await startParallelScene({ redirect_is_success: !isSuccess }, respond);
+    await scene.about(["a"]);
+    await scene.receiver.waitFor(1);
+    await scene.api.ok("PATCH", scene.path, { redirect_is_success: isSuccess });
+    open(302);
+    await scene.app.settle();
+    const [{ status, attempts }] = (await scene.api.ok("GET", `${scene.path}/deliveries`)).data;
+    assert.deepEqual(
+      [status, attempts[0].delivered],
+      [isSuccess ? "delivered" : "retrying", isSuccess],
+    );
+  });
+}
+
 Deno.test("max_per_second paces parallel requests too", async () => {
   await using scene = await startParallelScene({ order: "none", max_per_second: 2 });
   await scene.about(upTo(3));

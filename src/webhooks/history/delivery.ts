@@ -2,7 +2,7 @@
 import { RETENTION } from "../../events/event.ts";
 import { KIB } from "../../platform/bytes.ts";
 import type { DeliveryId, EventId } from "../../platform/ids.ts";
-import type { Answer } from "../../platform/outbound/client.ts";
+import { type Answer, isSuccess } from "../../platform/outbound/client.ts";
 import type { Failure } from "../../platform/outbound/failures.ts";
 import type { Period } from "../webhook.ts";
 
@@ -129,4 +129,9 @@ export function attemptOf(answer: Answer, at: number, durationMs: number): Attem
   if (answer.body.length > 0) attempt.answer = answer.body.slice(0, ANSWER_BYTES_KEPT);
   if (answer.location) attempt.location = answer.location.slice(0, LOCATION_LENGTH_KEPT);
   return attempt;
+}
+
+/** Marks an attempt that has delivered its events although its status is no success. */
+export function asDelivered(attempt: Attempt): Attempt {
+  return isSuccess(attempt) ? attempt : { ...attempt, accepted: true };
 }

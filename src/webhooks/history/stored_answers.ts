@@ -42,3 +42,10 @@ export async function isAnyErased(
   }
   return false;
 }
+
+/** A failed batch may be split later, so its attempt notes which events the answer may quote. */
+export function withSpanOf(members: Member[], attempt: Attempt): Attempt {
+  if (members.length === 1 || !hasAnswer(attempt)) return attempt;
+  const positions = members.map(([position]) => position);
+  return { ...attempt, span: [Math.min(...positions), Math.max(...positions)] };
+}

@@ -3,7 +3,7 @@ import { eventId, expiresAt, stampAt } from "../../events/event.ts";
 import { typesShownTo } from "../../events/visibility.ts";
 import { invalidField } from "../../platform/errors.ts";
 import { ulidOf } from "../../platform/ids.ts";
-import type { DeliveryRecord } from "../history/delivery.ts";
+import { asDelivered, type DeliveryRecord } from "../history/delivery.ts";
 import { saveRecord } from "../history/delivery_store.ts";
 import type { WebhookParts } from "../managing/parts.ts";
 import { revise } from "../managing/registry.ts";
@@ -54,7 +54,7 @@ export async function sendTest(
     sequence: 0,
     ...webhook.batchSize > 1 && { members: [[0, 0]] },
     status: isDelivered ? "delivered" : "failed",
-    attempts: [attempt],
+    attempts: [isDelivered ? asDelivered(attempt) : attempt],
     attemptCount: 1,
     expiresAt: expiresAt(item.event),
   };

@@ -3,7 +3,6 @@ import { storedAt } from "../../events/event.ts";
 import { SECOND } from "../../platform/clock.ts";
 import { errorFields } from "../../platform/log.ts";
 import type { Platform } from "../../platform/platform.ts";
-import { hasAnswer } from "../history/stored_answers.ts";
 import { judge } from "../retry_policy.ts";
 import { messageOf } from "../sending/message.ts";
 import { sendMessage } from "../sending/send.ts";
@@ -57,12 +56,6 @@ async function attempt(
   const isDelivered = judge(webhook, answer) === "delivered";
   meters.attempted("event", isDelivered, attempt.durationMs);
   if (!isDelivered) {
-    // A failed batch may be split, and an erasure must still find the answers that quote its
-    // events.
-    if (members.length > 1 && hasAnswer(attempt)) {
-      const positions = members.map(([position]) => position);
-      attempt.span = [Math.min(...positions), Math.max(...positions)];
-    }
     const ids = { webhook_id: webhook.id, delivery_id: delivery.id, event_id: delivery.eventId };
     log.warn("webhook attempt failed", { ...ids, status, failure });
   } else if (!isRepeat) {

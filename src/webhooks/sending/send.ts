@@ -2,12 +2,11 @@ import { crc32 } from "node:zlib";
 import type { Org } from "../../access/orgs.ts";
 import { toBytes, toText } from "../../platform/bytes.ts";
 import { SECOND } from "../../platform/clock.ts";
-import { type Answer, isSuccess } from "../../platform/outbound/client.ts";
+import type { Answer } from "../../platform/outbound/client.ts";
 import type { Platform } from "../../platform/platform.ts";
 import { withoutHeaderValues } from "../../platform/outbound/custom_headers.ts";
 import { type Attempt, attemptOf } from "../history/delivery.ts";
 import type { Message } from "./message.ts";
-import { judge } from "../retry_policy.ts";
 import { signedHeaders } from "./signing.ts";
 import { openEndpoint, type Secret, type Webhook } from "../webhook.ts";
 
@@ -41,7 +40,6 @@ export async function sendMessage(
     answer.location &&= withoutHeaderValues(answer.location, custom);
   }
   const attempt = attemptOf(answer, started, Math.round(clock.elapsed() - startedAfter));
-  if (!isSuccess(answer) && judge(webhook, answer) === "delivered") attempt.accepted = true;
   attempt.sent = [webhook.revision, fingerprintOf(signed)];
   return { answer, attempt };
 }

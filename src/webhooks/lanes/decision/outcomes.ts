@@ -1,5 +1,6 @@
 // What a request's outcome means: its delivery is delivered, retried, split in two or given up.
-import { type Attempt, membersOf } from "../../history/delivery.ts";
+import { asDelivered, type Attempt, membersOf } from "../../history/delivery.ts";
+import { withSpanOf } from "../../history/stored_answers.ts";
 import { judge, refusalLimit } from "../../retry_policy.ts";
 import type { Webhook } from "../../webhook.ts";
 import { hasGivenUpTooMany, isAtLastStep, type Mode } from "../state/backoff.ts";
@@ -10,7 +11,7 @@ import type { OpenDelivery } from "../state/open_delivery.ts";
 import { narrowWindow, noteSent, startCooldown } from "../state/pacing.ts";
 import type { Draft } from "./draft.ts";
 import { endAsDelivered, endAsFailed } from "./endings.ts";
-import type { Attempted, Input, Outcome, Send } from "./protocol.ts";
+import type { Attempted, Input, Judged, Outcome, Send } from "./protocol.ts";
 import { recordReopened } from "./redelivery/bulk.ts";
 import { recordSingleRedelivery } from "./redelivery/single.ts";
 
@@ -43,17 +44,24 @@ function recordOutcome(draft: Draft, send: Send, outcome: Outcome): void {
     if (outcome.answer.status === 429) {
       draft.pacing = narrowWindow(draft.pacing, webhook, send.window);
     }
-    if (send.kind === "single_redelivery") recordSingleRedelivery(draft, send, outcome);
-    else if (send.kind === "bulk_redelivery") recordReopened(draft, send, outcome);
-    else recordAttempt(draft, send, send.kind, outcome);
+    const judged = judgeAttempt(webhook, send, outcome);
+    if (send.kind === "single_redelivery") recordSingleRedelivery(draft, send, judged);
+    else if (send.kind === "bulk_redelivery") recordReopened(draft, send, judged);
+    else recordAttempt(draft, send, send.kind, judged);
   }
 }
 
-function recordAttempt(draft: Draft, send: Send, mode: Mode, { answer, attempt }: Attempted): void {
+function judgeAttempt(webhook: Webhook, { members }: Send, { answer, attempt }: Attempted): Judged {
+  const verdict = judge(webhook, answer);
+  const marked = verdict === "delivered" ? asDelivered(attempt) : withSpanOf(members, attempt);
+  return { answer, attempt: marked, verdict };
+}
+
+function recordAttempt(draft: Draft, send: Send, mode: Mode, judged: Judged): void {
+  const { answer, attempt, verdict } = judged;
   const { backlog, webhook, world } = draft;
   const delivery = backlog.withAttemptCounted(send);
   if (delivery === null) return;
-  const verdict = judge(webhook, answer);
   if (verdict === "delivered") return endAsDelivered(draft, delivery, attempt);
   // A failure at the old URL, or from before a resume, counts towards no limit.
   if (send.revision < draft.backoff.resetRevision) return void backlog.saveOpen(delivery, attempt);

@@ -5,6 +5,7 @@ import type { Answer } from "../../../platform/outbound/client.ts";
 import type { Attempt, Delivery, Member } from "../../history/delivery.ts";
 import type { DeliveryChange } from "../../history/delivery_store.ts";
 import type { Run } from "../../history/runs.ts";
+import type { Verdict } from "../../retry_policy.ts";
 import type { Mode } from "../state/backoff.ts";
 import type { EventFacts, NumberedEvent } from "../state/event.ts";
 import type { LaneState } from "../state/lane_state.ts";
@@ -105,6 +106,11 @@ export interface Attempted {
   kind: "attempted";
   answer: Answer;
   attempt: Attempt;
+}
+
+/** An attempt with what it means to the webhook as that is now. */
+export interface Judged extends Omit<Attempted, "kind"> {
+  verdict: Verdict;
 }
 
 export type Outcome =

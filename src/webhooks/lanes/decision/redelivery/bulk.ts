@@ -2,7 +2,6 @@
 // few at a time. They do not wait for regular deliveries, go out even while the webhook is paused,
 // and their failures do not count against it.
 import { type Delivery, isToBeReopened } from "../../../history/delivery.ts";
-import { judge } from "../../../retry_policy.ts";
 import type { Webhook } from "../../../webhook.ts";
 import { withOwnRetry } from "../../state/delivery_retry.ts";
 import type { LaneRecord } from "../../state/lane_record.ts";
@@ -12,7 +11,7 @@ import type { Draft } from "../draft.ts";
 import { endAsDelivered } from "../endings.ts";
 import { Scheduler } from "../plan/scheduler.ts";
 import type { SendPlan } from "../plan/send_plan.ts";
-import type { Attempted, Input, Send } from "../protocol.ts";
+import type { Input, Judged, Send } from "../protocol.ts";
 
 /**
  * Each reopened delivery is retried by itself. This keeps a long outage to a few hundred requests.
@@ -66,17 +65,17 @@ function reopen(draft: Draft, page: Delivery[], room: number): void {
 }
 
 /** A reopened delivery is retried while the receiver is unavailable, and given up at a refusal. */
-export function recordReopened(draft: Draft, send: Send, attempted: Attempted): void {
+export function recordReopened(draft: Draft, send: Send, judged: Judged): void {
   const { backlog, backoff, webhook, world } = draft;
   const delivery = backlog.withAttemptCounted(send);
   if (delivery === null) return;
-  const attempt = { ...attempted.attempt, redelivery: true as const };
-  const verdict = judge(webhook, attempted.answer);
+  const attempt = { ...judged.attempt, redelivery: true as const };
+  const { verdict } = judged;
   if (verdict === "delivered") return endAsDelivered(draft, delivery, attempt);
   if (send.revision < backoff.resetRevision) return void backlog.saveOpen(delivery, attempt);
   if (verdict !== "unavailable") return backlog.saveEnded(delivery, "failed", attempt);
   backlog.saveOpen(
-    withOwnRetry(delivery, { webhook, answer: attempted.answer, ...world }),
+    withOwnRetry(delivery, { webhook, answer: judged.answer, ...world }),
     attempt,
   );
 }

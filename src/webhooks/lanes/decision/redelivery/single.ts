@@ -7,14 +7,13 @@ import {
   membersOf,
   plainDelivery,
 } from "../../../history/delivery.ts";
-import { judge } from "../../../retry_policy.ts";
 import { eventsOf } from "../../state/open_delivery.ts";
 import type { Draft } from "../draft.ts";
 import { endAsDelivered, noteRedeliverySuccess } from "../endings.ts";
 import { mayHaveExpired } from "../expiry.ts";
 import { Batch } from "../plan/batch.ts";
 import type { SendPlan } from "../plan/send_plan.ts";
-import type { Attempted, Input, Send } from "../protocol.ts";
+import type { Input, Judged, Send } from "../protocol.ts";
 
 /** Only the first command is looked at, so single redeliveries go one after the other. */
 export function planSingleRedelivery(draft: Draft, plan: SendPlan, input: Input): void {
@@ -59,13 +58,13 @@ function planEnded(
   });
 }
 
-export function recordSingleRedelivery(draft: Draft, send: Send, attempted: Attempted): void {
-  const { backlog, commands, webhook } = draft;
+export function recordSingleRedelivery(draft: Draft, send: Send, judged: Judged): void {
+  const { backlog, commands } = draft;
   // The command is gone if this outcome is on disk already, or another node has carried it out.
   if (commands.redeliveries[0]?.revision !== send.commandRevision) return;
   endCommand(draft);
-  const attempt = { ...attempted.attempt, redelivery: true as const };
-  const isDelivered = judge(webhook, attempted.answer) === "delivered";
+  const attempt = { ...judged.attempt, redelivery: true as const };
+  const isDelivered = judged.verdict === "delivered";
   if (isOpen(send.delivery)) {
     const open = backlog.withAttemptCounted(send);
     if (open && isDelivered) endAsDelivered(draft, open, attempt);
