@@ -5,7 +5,6 @@
 //   early probe     unchanged                            no sooner than a `Retry-After`
 //   parallel        the most failures of one delivery    no sooner than a `Retry-After`
 //   parallel, 5th   1, as the outage begins              the schedule's first time
-//   any, given up   0, unless the breaker is open        none, unless the breaker is open
 import type { Random } from "../../../platform/clock.ts";
 import type { Answer } from "../../../platform/outbound/client.ts";
 import type { Delivery } from "../../history/delivery.ts";
