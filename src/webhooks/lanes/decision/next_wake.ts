@@ -3,7 +3,7 @@ import { nextMinute } from "../../../platform/clock.ts";
 import { CLOSE_TO_MISSING } from "../../webhook.ts";
 import { modeOf } from "../state/backoff.ts";
 import { statusOf, type Wake } from "../state/lane_record.ts";
-import type { Deadlines } from "./backlog/backlog.ts";
+import type { EarliestTimes } from "./backlog/backlog.ts";
 import { type Draft, isUnfinished } from "./draft.ts";
 import { mayHaveExpired } from "./expiry.ts";
 import { nextLease } from "./lease.ts";
@@ -22,15 +22,15 @@ export function planNextWake(
 ): { wake: Wake; wakeAt: number | null } {
   const { backlog, backoff, webhook, inFlight, world: { now } } = draft;
   const { stopping } = input;
-  const deadlines = backlog.deadlines(backoff);
-  const workAt = nextWorkAt(draft, input, deadlines, pacedUntil);
+  const earliest = backlog.earliestTimes(backoff);
+  const workAt = nextWorkAt(draft, input, earliest, pacedUntil);
   const lease = nextLease(draft, before.lease, { startsRequests: sends.length > 0, stopping });
   const isSending = statusOf(webhook, draft) === "active" && input.planHasWebhooks;
-  const isFarBehind = deadlines.expiry - now <= CLOSE_TO_MISSING;
+  const isFarBehind = earliest.expiry - now <= CLOSE_TO_MISSING;
   // After trouble, a lane with a slow pace stays listed until it has worked its backlog off.
   const isCatchingUp = before.troubled && pacedUntil !== null;
   const wake = {
-    nextAttemptAt: finite(deadlines.retry),
+    nextAttemptAt: finite(earliest.retry),
     takesEvents: isSending && modeOf(webhook, backoff, now) !== null,
     troubled: !isSending || backoff.failingSince !== null || isFarBehind || isCatchingUp,
     lease,
@@ -47,7 +47,7 @@ export function planNextWake(
 function nextWorkAt(
   draft: Draft,
   input: Input,
-  deadlines: Deadlines,
+  earliest: EarliestTimes,
   pacedUntil: number | null,
 ): number {
   const { halts, webhook, world: { now } } = draft;
@@ -55,11 +55,11 @@ function nextWorkAt(
   if (isUnfinished(draft) || halts.unannounced !== null || input.stopping) return now;
   const isActive = statusOf(webhook, draft) === "active";
   // Nothing tells this node when the plan changes on another one, or when the clock has settled.
-  const mustPoll = !input.planHasWebhooks || isHeldByClock(draft, input, deadlines);
+  const mustPoll = !input.planHasWebhooks || isHeldByClock(draft, input, earliest);
   const times = [
-    isActive ? deadlines.retry : null,
-    deadlines.reopenedRetry,
-    deadlines.expiry,
+    isActive ? earliest.retry : null,
+    earliest.reopenedRetry,
+    earliest.expiry,
     pacedUntil,
     mustPoll ? nextMinute(now + 1) : null,
   ];
@@ -67,7 +67,7 @@ function nextWorkAt(
 }
 
 /** Whether something is held back because it may have expired. See `expiry.ts`. */
-function isHeldByClock(draft: Draft, { unread }: Input, { expiry }: Deadlines): boolean {
+function isHeldByClock(draft: Draft, { unread }: Input, { expiry }: EarliestTimes): boolean {
   const { commands, inFlight, world } = draft;
   const oldest = Math.min(expiry, unread?.events[0]?.expiresAt ?? Infinity);
   // A redelivery that could not start, with nothing in flight, may be held for the same reason.

@@ -66,7 +66,7 @@ function recordAttempt(draft: Draft, send: Send, mode: Mode, judged: Judged): vo
   // A failure at the old URL, or from before a resume, counts towards no limit.
   if (send.revision < draft.backoff.resetRevision) return void backlog.saveOpen(delivery, attempt);
 
-  const failure = { webhook, mode, delivery: send.delivery, answer, ...world };
+  const failure = { webhook, mode, delivery: send.delivery, answer, verdict, ...world };
   const refusals = delivery.refusals + 1;
   if (verdict !== "refused") retryLater(draft, delivery, attempt, failure);
   else if (mustBeSplit(webhook, delivery)) markForSplit(draft, delivery, attempt);

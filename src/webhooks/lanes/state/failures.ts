@@ -8,7 +8,7 @@
 import type { Random } from "../../../platform/clock.ts";
 import type { Answer } from "../../../platform/outbound/client.ts";
 import type { Delivery } from "../../history/delivery.ts";
-import { judge, MAX_FAILURES, retryDelay, waitAskedFor } from "../../retry_policy.ts";
+import { MAX_FAILURES, retryDelay, type Verdict, waitAskedFor } from "../../retry_policy.ts";
 import type { Webhook } from "../../webhook.ts";
 import type { Backoff, Mode } from "./backoff.ts";
 import { adjustEarlyProbes, countFailure, failuresOf, isOutage } from "./circuit_breaker.ts";
@@ -19,6 +19,7 @@ export interface FailedAttempt {
   mode: Mode;
   delivery: Delivery;
   answer: Answer;
+  verdict: Verdict;
   now: number;
   random: Random;
 }
@@ -80,10 +81,10 @@ function afterParallelFailure(before: Backoff, failure: FailedAttempt): Backoff 
 }
 
 function withEarlyProbes(backoff: Backoff, failure: FailedAttempt): Backoff {
-  const { webhook, mode, delivery, answer, now } = failure;
+  const { mode, delivery, answer, verdict, now } = failure;
   return adjustEarlyProbes(backoff, {
     wasRetry: delivery.attemptCount > 0 && mode !== "early_probe",
-    wasRefused: judge(webhook, answer) === "refused",
+    wasRefused: verdict === "refused",
     wasThrottled: answer.status === 429 || waitAskedFor(answer, now) > 0,
   });
 }

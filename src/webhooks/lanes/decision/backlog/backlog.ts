@@ -19,7 +19,7 @@ import { isLockedBy, setAside, staysDormant } from "./dormant.ts";
 import { PendingWrites } from "./writes.ts";
 
 /** The earliest time of each kind in a backlog, or `Infinity`. */
-export interface Deadlines {
+export interface EarliestTimes {
   retry: number;
   reopenedRetry: number;
   expiry: number;
@@ -206,7 +206,7 @@ export class Backlog {
 
   // Finishing the decision
 
-  deadlines(backoff: Backoff): Deadlines {
+  earliestTimes(backoff: Backoff): EarliestTimes {
     const { webhook, world: { now } } = this;
     const { firstRetry = Infinity, firstExpiry = Infinity } = this.#dormant ?? {};
     const times = { retry: firstRetry, reopenedRetry: Infinity, expiry: firstExpiry };

@@ -21,10 +21,9 @@ const MAX_TRIED_AT_ONCE = 32;
 /** How many more failed deliveries may be reopened now. */
 export function roomToReopen(
   webhook: Webhook,
-  { commands, pacing }: Pick<LaneRecord, "commands" | "pacing">,
+  { pacing }: Pick<LaneRecord, "pacing">,
   open: Iterable<OpenDelivery>,
 ): number {
-  if (commands.bulkRedeliveries.length === 0) return 0;
   const reopened = [...open].filter(({ reopened }) => reopened);
   // In order by object, only the first of each object makes requests.
   const tried = webhook.order === "object"
@@ -35,7 +34,8 @@ export function roomToReopen(
 
 /** Reopens as many as there is room for, and sends those that are due, in the webhook's order. */
 export function planBulkRedelivery(draft: Draft, plan: SendPlan, failed: Input["failed"]): void {
-  const room = roomToReopen(draft.webhook, draft, draft.backlog.deliveries());
+  const isAsked = draft.commands.bulkRedeliveries.length > 0;
+  const room = isAsked ? roomToReopen(draft.webhook, draft, draft.backlog.deliveries()) : 0;
   if (room > 0 && failed === null) draft.needsMoreInput = true;
   else if (room > 0) reopen(draft, failed!, room);
   const reopened = draft.backlog.reopened();
@@ -70,12 +70,9 @@ export function recordReopened(draft: Draft, send: Send, judged: Judged): void {
   const delivery = backlog.withAttemptCounted(send);
   if (delivery === null) return;
   const attempt = { ...judged.attempt, redelivery: true as const };
-  const { verdict } = judged;
+  const { answer, verdict } = judged;
   if (verdict === "delivered") return endAsDelivered(draft, delivery, attempt);
   if (send.revision < backoff.resetRevision) return void backlog.saveOpen(delivery, attempt);
   if (verdict !== "unavailable") return backlog.saveEnded(delivery, "failed", attempt);
-  backlog.saveOpen(
-    withOwnRetry(delivery, { webhook, answer: judged.answer, ...world }),
-    attempt,
-  );
+  backlog.saveOpen(withOwnRetry(delivery, { webhook, answer, ...world }), attempt);
 }
