@@ -2,7 +2,7 @@ import { nextMinute } from "../platform/clock.ts";
 import { ulidOf, ulidTime } from "../platform/ids.ts";
 import type { MigrationStep } from "../platform/store/migration.ts";
 import { indexAttempts } from "../webhooks/history/attempt_index.ts";
-import { type DeliveryRecord, isOpen, isTest, membersOf } from "../webhooks/history/delivery.ts";
+import { type DeliveryRecord, isOpen, isTest, positionsOf } from "../webhooks/history/delivery.ts";
 import { runBlockOf, startRun } from "../webhooks/history/runs.ts";
 import { statusPrefix } from "../webhooks/history/delivery_store.ts";
 import type { WebhookRef } from "../webhooks/webhook.ts";
@@ -25,7 +25,7 @@ export const indexDeliveries: MigrationStep = {
       }
       indexAttempts(writes, ref, null, record);
       if (isTest(record)) return;
-      const blocks = new Set(membersOf(record).map(([position]) => runBlockOf(position)));
+      const blocks = new Set(positionsOf(record).map(runBlockOf));
       const next = String([...ref, nextMinute(expiresAt), ...blocks]);
       if (next !== run) {
         for (const block of blocks) startRun(writes, ref, { firstId, block, expiresAt });

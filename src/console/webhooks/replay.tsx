@@ -4,12 +4,13 @@ import { validate } from "../../platform/http/validation.ts";
 import type { WebhookId } from "../../platform/ids.ts";
 import type { WebhookView } from "../../webhooks/managing/schemas.ts";
 import { type ReplayInput, replayInput } from "../../webhooks/interventions/schemas.ts";
+import { NOTHING_TO_REPLAY } from "../../webhooks/interventions/replays.ts";
 import { orShowAgain } from "../exchange.ts";
 import { instantIn } from "../posted.ts";
 import { count, Heading, Notice, Time } from "../ui/blocks.tsx";
 import { Action, Button, Form, Input } from "../ui/controls.tsx";
 import type { ScreenContext, SharedScreen } from "../screen.tsx";
-import { nameOf, NOTHING_TO_REPLAY, replayMessage } from "./standing.tsx";
+import { nameOf, replayMessage } from "./standing.tsx";
 
 export const REPLAY_LEAD =
   "Sends its events again, in order. A receiver that deduplicates ignores what it has.";

@@ -1,5 +1,6 @@
 // What the console says of a webhook's state, and of what an action did. Each is worded only here.
 import type { Html } from "../../platform/http/html.ts";
+import { NOTHING_TO_REPLAY } from "../../webhooks/interventions/replays.ts";
 import type { Count } from "../../webhooks/managing/counting.ts";
 import type { WebhookOutline, WebhookView } from "../../webhooks/managing/schemas.ts";
 import type { DeliveryView } from "../../webhooks/tracing/schemas.ts";
@@ -116,9 +117,6 @@ export function resumedMessage(webhook: WebhookView): string {
   const backlog = backlogOf(webhook);
   return backlog ? `Resumed. ${backlog} will be sent.` : "Resumed. No events are waiting.";
 }
-
-export const NOTHING_TO_REPLAY =
-  "There is nothing to replay: the webhook has passed no event of that time that it would get.";
 
 export function replayMessage({ status }: WebhookOutline, events: number): Flash | string {
   if (events === 0) return { tone: "bad", text: NOTHING_TO_REPLAY };

@@ -4,14 +4,14 @@ import { audit } from "../../access/audit/record.ts";
 import { once } from "../../access/idempotency/steps.ts";
 import { ApiError } from "../../platform/errors.ts";
 import type { DeliveryId, WebhookId } from "../../platform/ids.ts";
-import { type DeliveryRecord, isOpen, isTest, membersOf } from "../history/delivery.ts";
+import { type DeliveryRecord, isOpen, isTest, positionsOf } from "../history/delivery.ts";
 import { Batch } from "../lanes/decision/plan/batch.ts";
 import { LogReader } from "../lanes/reading/log_reader.ts";
 import type { EventFacts } from "../lanes/state/event.ts";
 import { bulkRedeliveryOf } from "../lanes/state/lane_record.ts";
 import { countFailed } from "../managing/counting.ts";
 import type { WebhookParts } from "../managing/parts.ts";
-import { revise } from "../managing/registry.ts";
+import { revise, reviseOnce } from "../managing/registry.ts";
 import { viewWithWaiting } from "../managing/views.ts";
 import {
   awaitsRedelivery,
@@ -75,7 +75,7 @@ export class Interventions {
       bulkRedeliveryOf(period, counted.lane),
     ]);
     const isEmpty = redelivering.deliveries === 0;
-    const asked = await registry.change(actor, counted.webhook.id, async (current, transaction) => {
+    const asked = await registry.change(actor, counted.webhook.id, (current, transaction) => {
       const waiting = current.lane.commands.bulkRedeliveries;
       // A bulk redelivery that has begun does not count as the same, because it will not go back to
       // deliveries that have failed again since.
@@ -83,12 +83,10 @@ export class Interventions {
         isDeepStrictEqual(each, bulkRedeliveryOf(period, current.lane))
       );
       if (isDuplicate || isEmpty) return current;
-      let revised = current;
-      await once(actor, transaction, { name: "redelivery of failures" }, () => {
+      return reviseOnce(actor, transaction, "redelivery of failures", current, () => {
         assertRoomForCommand(waiting, "redeliveries");
-        revised = revise(transaction, current, {}, { kind: "redeliver_failed", period });
+        return revise(transaction, current, {}, { kind: "redeliver_failed", period });
       });
-      return revised;
     });
     const message = isEmpty ? "There is no failed delivery of that time to send again." : null;
     return { ...await viewWithWaiting(this.parts, asked), redelivering, message };
@@ -118,7 +116,7 @@ export class Interventions {
     if (isTest(delivery)) throw notRedeliverable("A test is not kept. Send a new one.");
     const reader = new LogReader(eventLog, webhook.orgId);
     const view = { webhook, types: await catalog.of(webhook.orgId), steadyNow: clock.now() };
-    const events = await Promise.all(membersOf(delivery).map(([at]) => reader.factsAt(view, at)));
+    const events = await Promise.all(positionsOf(delivery).map((at) => reader.factsAt(view, at)));
     const sendable = events.filter(({ obstacle }) => obstacle === null);
     if (events.every(({ erased }) => erased)) {
       throw notRedeliverable("This event's data has been erased.");

@@ -1,18 +1,20 @@
 import type { Actor } from "../../access/actor.ts";
 import { audit } from "../../access/audit/record.ts";
-import { once } from "../../access/idempotency/steps.ts";
 import { readingStart } from "../../events/cursor.ts";
 import type { WebhookId } from "../../platform/ids.ts";
 import { partsToReplay, replaySpans } from "../lanes/state/cursor.ts";
 import { aboutWebhook } from "../managing/audit.ts";
 import { countSelected } from "../managing/counting.ts";
 import type { WebhookParts } from "../managing/parts.ts";
-import { revise } from "../managing/registry.ts";
+import { revise, reviseOnce } from "../managing/registry.ts";
 import type { WebhookView } from "../managing/schemas.ts";
 import { viewWithWaiting } from "../managing/views.ts";
 import type { Span } from "../webhook.ts";
 import type { ReplayCount, ReplayInput, ReplayView } from "./schemas.ts";
 import { assertRoomForCommand } from "./waiting_commands.ts";
+
+export const NOTHING_TO_REPLAY =
+  "There is nothing to replay: the webhook has passed no event of that time that it would get.";
 
 /**
  * A replay has a webhook go over part of the log again. It is a command in the webhook's record,
@@ -24,25 +26,22 @@ export class Replays {
   /** Starts a replay. Events that the webhook has yet to be sent are still sent as usual. */
   async start(actor: Actor, id: WebhookId, input: ReplayInput): Promise<ReplayView> {
     const { webhookId, span, events } = await this.#plan(actor, id, input);
-    const { registry } = this.parts;
-    const replaying = await registry.change(actor, webhookId, async (current, transaction) => {
-      let revised = current;
-      await once(actor, transaction, { name: "replay" }, () => {
-        if (events === 0) return;
-        assertRoomForCommand(replaySpans(current.lane.cursor), "replays");
-        audit(this.parts, transaction, actor, {
-          action: "webhook.replayed",
-          ...aboutWebhook(current.webhook),
-          details: { events },
-        });
-        revised = revise(transaction, current, {}, { kind: "replay", span });
-      });
-      return revised;
-    });
-    const message = events > 0
-      ? null
-      : "There is nothing to replay: the webhook has passed no event of that time " +
-        "that it would get.";
+    const replaying = await this.parts.registry.change(
+      actor,
+      webhookId,
+      (current, transaction) =>
+        reviseOnce(actor, transaction, "replay", current, () => {
+          if (events === 0) return current;
+          assertRoomForCommand(replaySpans(current.lane.cursor), "replays");
+          audit(this.parts, transaction, actor, {
+            action: "webhook.replayed",
+            ...aboutWebhook(current.webhook),
+            details: { events },
+          });
+          return revise(transaction, current, {}, { kind: "replay", span });
+        }),
+    );
+    const message = events > 0 ? null : NOTHING_TO_REPLAY;
     return { ...await viewWithWaiting(this.parts, replaying), replay_events: events, message };
   }
 

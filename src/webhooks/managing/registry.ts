@@ -1,5 +1,6 @@
 import { type Actor, refuseReadOnly, requireWebhookReader } from "../../access/actor.ts";
 import { beyondYourAccess, seesNoMore } from "../../access/grants.ts";
+import { once } from "../../access/idempotency/steps.ts";
 import type { Org, Orgs } from "../../access/orgs.ts";
 import { ApiError, notFound } from "../../platform/errors.ts";
 import type { OrgId } from "../../platform/ids.ts";
@@ -47,6 +48,22 @@ export function revise(
   transaction.set(webhookKey(...refOf(next)), next);
   laneAgenda.add(transaction, AT_ONCE, refOf(next));
   return { webhook: next, lane: applyCommands(next, lane), seen };
+}
+
+/**
+ * Runs `work` as an idempotent step, and gives `current` to a repeat of the request. The step keeps
+ * no result, because a lane's shape in memory may differ in the release that gets the repeat.
+ */
+export async function reviseOnce(
+  actor: Actor,
+  transaction: ReadingTransaction,
+  name: string,
+  current: WebhookWithLane,
+  work: () => WebhookWithLane,
+): Promise<WebhookWithLane> {
+  let revised = current;
+  await once(actor, transaction, { name }, () => void (revised = work()));
+  return revised;
 }
 
 /**

@@ -8,6 +8,7 @@ import {
   positionsOf,
   wasStoredIn,
 } from "../history/delivery.ts";
+import { spansBehind } from "../lanes/state/cursor.ts";
 import { readQueue } from "../lanes/store/rows.ts";
 import { countSelected } from "../managing/counting.ts";
 import type { WebhookParts } from "../managing/parts.ts";
@@ -72,9 +73,9 @@ async function countWaitingIn(
 ): Promise<number> {
   const { disabledAfter = Infinity } = webhook;
   const queue = lane.backlog.hasRows ? await readQueue(parts.store, refOf(webhook)) : [];
-  const { position, replay } = lane.cursor;
+  const { cursor } = lane;
   let count = queue.filter((event) => wasStoredIn(period, event)).length;
-  for (const span of [...replay?.spans ?? [], { after: position, through: disabledAfter }]) {
+  for (const span of [...spansBehind(cursor), { after: cursor.position, through: disabledAfter }]) {
     const after = Math.max(stored.after, span.after);
     const through = Math.min(stored.through, span.through);
     if (through > after) count += (await countSelected(parts, webhook, { after, through })).count;

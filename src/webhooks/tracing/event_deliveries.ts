@@ -5,6 +5,7 @@ import { findEvent } from "../../events/feed.ts";
 import type { EventId } from "../../platform/ids.ts";
 import type { DeliveryRecord } from "../history/delivery.ts";
 import { findByPosition } from "../history/runs.ts";
+import { spansBehind } from "../lanes/state/cursor.ts";
 import { outstandingOf } from "../lanes/state/lane_record.ts";
 import { readQueue } from "../lanes/store/rows.ts";
 import type { WebhookParts } from "../managing/parts.ts";
@@ -70,7 +71,7 @@ export async function eventStatusAt(
   if (delivery) return delivery;
   if (!selects(webhook, event, await catalog.of(webhook.orgId))) return "not_subscribed";
   const isUnread = position > lane.cursor.position ||
-    lane.cursor.replay?.spans.some(({ after, through }) => position > after && position <= through);
+    spansBehind(lane.cursor).some(({ after, through }) => position > after && position <= through);
   if (isUnread) return "waiting";
   // The lane has read the event and made no delivery, so it either queued it or did not select it.
   if (position < outstandingOf(lane).oldestPosition) return "not_subscribed";
