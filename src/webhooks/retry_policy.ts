@@ -58,6 +58,21 @@ export function judge(webhook: Pick<Webhook, "redirectIsSuccess">, answer: Answe
   return status === 410 ? "gone" : "refused";
 }
 
+/** Whether the receiver has asked for fewer requests. */
+export function isThrottling(answer: Answer, now: number): boolean {
+  return answer.status === 429 || waitAskedFor(answer, now) > 0;
+}
+
+/**
+ * Whether an `unavailable` receiver got the request and did not get through it. It may be down, or
+ * the request may be too much for it, or hold an event that makes it hang or crash.
+ */
+export function mayHaveChoked(answer: Answer, now: number): boolean {
+  const { failure } = answer;
+  if (failure) return failure === "timeout" || failure === "connection_closed";
+  return !isThrottling(answer, now);
+}
+
 /** Whether a retry lies further off than any wait, as one does that a wrong clock has set. */
 export function isBeyondSchedule(retryAt: number, now: number): boolean {
   return retryAt > now + LONGEST_WAIT + HOUR;

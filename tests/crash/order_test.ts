@@ -70,9 +70,19 @@ breaks(
   only("none", [request(0, [1, 2, 3], "refuse"), request(0, [1, 2]), three]),
 );
 breaks(
-  "finds a batch that is halved without a refusal",
+  "lets a batch that hangs come again in halves, by object",
+  [],
+  only("object", [request(0, [1, 2, 3], "hang"), request(0, [1, 3]), two]),
+);
+breaks(
+  "finds a strict batch that is halved without a refusal",
   ["batch changed"],
-  only("none", [request(0, [1, 2, 3], "fail"), request(0, [1, 2]), three]),
+  only("strict", [request(0, [1, 2, 3], "fail"), request(0, [1, 2]), three]),
+);
+breaks(
+  "finds a batch that is halved after it was accepted",
+  ["batch changed"],
+  only("none", [request(0, [1, 2, 3]), request(1, [1, 2]), request(1, [3])]),
 );
 breaks(
   "finds a batch that is retried with other events",

@@ -79,3 +79,13 @@ Deno.test("probes reach the good end of a batch that holds a run of bad events",
   await stage.pass(DAY);
   assert.equal((await stage.current()).lane.backlog.outstanding![0], 40);
 });
+
+Deno.test("leaving strict order in an outage does not bring the pause forward", async () => {
+  const stage = await stageWith({});
+  stage.receiver = answering(503);
+  publishMany(stage, 1);
+  await stage.pass(60 * MINUTE);
+  await stage.revise({ order: "object" }, { kind: "retry_now" });
+  await stage.pass(2 * DAY);
+  assert.equal((await stage.current()).lane.halts.halt, null);
+});

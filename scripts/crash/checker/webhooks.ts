@@ -60,7 +60,7 @@ function checkConcurrency({ requests, concurrency }: Webhook, report: Report): v
 
 /**
  * An accepted event may come again only from a later process, and a kill can have cut off no more
- * requests than may be in flight. A batch keeps its events, unless a refusal or a change of
+ * requests than may be in flight. A batch keeps its events, unless a failure or a change of
  * order splits it.
  */
 function checkRepeats(webhook: Webhook, figures: WebhookFigures, report: Report): void {
@@ -76,7 +76,7 @@ function checkRepeats(webhook: Webhook, figures: WebhookFigures, report: Report)
       for (const each of accepted) cutOff.add(each);
     } else if (earlier.length > 0) figures.repeatsAfterFaults++;
     const isRegrouped = earlier.some((each) =>
-      membersOf(each) !== membersOf(request) && !isHalfOfRefused(request, each)
+      membersOf(each) !== membersOf(request) && !isHalfOfFailed(request, each, webhook)
     );
     if (isRegrouped && webhook.orders.length === 1) report("batch changed", placeOf(request));
     for (const { id } of request.events) latest.set(id, request);
@@ -86,7 +86,12 @@ function checkRepeats(webhook: Webhook, figures: WebhookFigures, report: Report)
   }
 }
 
-function isHalfOfRefused(request: WebhookRequest, whole: WebhookRequest): boolean {
+/** In strict order only a refusal halves a batch. Otherwise any failure may, and by object. */
+function isHalfOfFailed(request: WebhookRequest, whole: WebhookRequest, webhook: Webhook): boolean {
+  if (webhook.orders[0]!.order !== "strict") {
+    const ids = new Set(whole.events.map(({ id }) => id));
+    return whole.reply !== "accept" && request.events.every(({ id }) => ids.has(id));
+  }
   const middle = Math.ceil(whole.events.length / 2);
   const halves = [whole.events.slice(0, middle), whole.events.slice(middle)];
   return whole.reply === "refuse" &&

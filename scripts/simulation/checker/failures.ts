@@ -24,6 +24,7 @@ class Streak {
 export class Failures {
   readonly #failed = new Map<string, Failed>();
   readonly #probes = new Set<Exchange>();
+  readonly #possibleProbes = new Set<Exchange>();
   /** A skip or a loss may end a streak or not, so one of these ends there and the other goes on. */
   #least = new Streak();
   #most = new Streak();
@@ -46,9 +47,10 @@ export class Failures {
       must(others.length === 0, "probing", `${name} is not alone in an outage`);
       this.#probes.add(exchange);
     }
-    const failed = this.#failed.get(exchange.deliveryId);
     // In an outage the webhook's schedule takes the place of the event's own.
-    if (failed?.revision !== exchange.revision || this.#most.deliveries.size >= 5) return;
+    if (this.#most.deliveries.size >= 5) return void this.#possibleProbes.add(exchange);
+    const failed = this.#failed.get(exchange.deliveryId);
+    if (failed?.revision !== exchange.revision) return;
     const early = failed.notBefore - exchange.decidedAt;
     must(early <= 0 || ledger.hasJumped, "retries", `${name} is ${early} ms early`);
   }
@@ -143,15 +145,20 @@ export class Failures {
     );
   }
 
-  /** A batch that is refused too often is halved, and that refusal does not count. */
+  /** A batch that keeps failing is halved, and that failure does not count. */
   #maySplit(exchange: Exchange, webhook: Ledger["webhook"]): boolean {
+    const { members, status, retryAfterSeconds } = exchange;
+    if (members.length === 1 || verdictOf(exchange, webhook) === "success") return false;
     const isRefusal = (request: Exchange): boolean =>
       verdictOf(request, { ...webhook, redirectIsSuccess: false }) === "refusal";
-    if (exchange.members.length === 1 || !isRefusal(exchange)) return false;
-    const [first] = this.ledger.numbered(exchange.members);
-    const isRetry = first!.requests.length > 1;
-    return first!.requests.filter(isRefusal).length >= refusalLimitOf(webhook) ||
-      (webhook.order !== "strict" && isRetry);
+    const { requests } = this.ledger.numbered(members)[0]!;
+    const isAtLimit = requests.filter(isRefusal).length >= refusalLimitOf(webhook);
+    if (webhook.order === "strict") return isRefusal(exchange) && isAtLimit;
+    const asksForRest = status === 429 ||
+      (retryAfterSeconds > 0 && [502, 503, 504].includes(status ?? 0));
+    if (status === 410 || asksForRest) return false;
+    return requests.length > 1 || this.#possibleProbes.has(exchange) ||
+      (isRefusal(exchange) && isAtLimit);
   }
 
   #countFailure({ revision, decidedAt }: Commit, { id, status }: Row, exchange: Exchange): void {

@@ -1,6 +1,6 @@
 import type { Webhook } from "../../webhook.ts";
 import { applyCommands } from "../state/apply_commands.ts";
-import { hasGivenUpTooMany, modeOf } from "../state/backoff.ts";
+import { hasGivenUpTooMany, isProbe, modeOf } from "../state/backoff.ts";
 import { endReplayIfDone } from "../state/cursor.ts";
 import { outstandingOf, statusOf } from "../state/lane_record.ts";
 import type { LaneState } from "../state/lane_state.ts";
@@ -52,7 +52,7 @@ function planEvents(draft: Draft, plan: SendPlan, unread: Unread): void {
   if (statusOf(webhook, draft) !== "active" || hasGivenUpTooMany(backoff)) return;
   const mode = modeOf(webhook, backoff, world.now);
   if (mode === null || !plan.hasRoom()) return;
-  if (mode === "probe" || mode === "early_probe") return planProbe(draft, plan, mode, unread);
+  if (isProbe(mode)) return planProbe(draft, plan, mode, unread);
   const scheduler = new Scheduler(draft, plan, mode);
   scheduler.planBacklog(draft.backlog.regular(), draft.backlog.queue);
   scheduler.planNewEvents(unread);

@@ -1,9 +1,10 @@
 // What a request's outcome means: its delivery is delivered, retried, split in two or given up.
 import { asDelivered, type Attempt, membersOf } from "../../history/delivery.ts";
 import { withSpanOf } from "../../history/stored_answers.ts";
-import { judge, refusalLimit } from "../../retry_policy.ts";
+import { judge, mayHaveChoked, refusalLimit } from "../../retry_policy.ts";
 import type { Webhook } from "../../webhook.ts";
-import { hasGivenUpTooMany, isAtLastStep, type Mode } from "../state/backoff.ts";
+import { hasGivenUpTooMany, isAtLastStep, isProbe, type Mode } from "../state/backoff.ts";
+import { restartCount } from "../state/circuit_breaker.ts";
 import { withOwnRetry } from "../state/delivery_retry.ts";
 import { afterFailure, type FailedAttempt } from "../state/failures.ts";
 import { type Halt, haltFor } from "../state/halts.ts";
@@ -68,8 +69,8 @@ function recordAttempt(draft: Draft, send: Send, mode: Mode, judged: Judged): vo
 
   const failure = { webhook, mode, delivery: send.delivery, answer, verdict, ...world };
   const refusals = delivery.refusals + 1;
-  if (verdict !== "refused") retryLater(draft, delivery, attempt, failure);
-  else if (mustBeSplit(webhook, delivery)) markForSplit(draft, delivery, attempt);
+  if (mustBeSplit(delivery, failure)) markForSplit(draft, delivery, attempt);
+  else if (verdict !== "refused") retryLater(draft, delivery, attempt, failure);
   else if (refusals >= refusalLimit(webhook)) endAsFailed(draft, delivery, attempt, failure);
   else retryLater(draft, { ...delivery, refusals }, attempt, failure);
 
@@ -86,28 +87,35 @@ function retryLater(
   attempt: Attempt,
   failure: FailedAttempt,
 ): void {
-  const waiting = draft.webhook.order === "strict" ? delivery : withOwnRetry(delivery, failure);
-  draft.backlog.saveOpen(waiting, attempt);
-  draft.backoff = afterFailure(draft.backoff, failure);
+  const { backlog, backoff, webhook } = draft;
+  const waiting = webhook.order === "strict" ? delivery : withOwnRetry(delivery, backoff, failure);
+  backlog.saveOpen(waiting, attempt);
+  draft.backoff = afterFailure(backoff, failure);
 }
 
 /**
  * One bad event must not take its batch with it, so a batch is split where a single event would be
  * given up. Outside strict order its good events need not wait that long, and it gets one retry.
+ * There a batch that chokes the receiver is split too, although its events are never given up.
  */
-function mustBeSplit(webhook: Webhook, refused: OpenDelivery): boolean {
-  if (membersOf(refused).length === 1) return false;
-  const hasFailedBefore = refused.failures + refused.refusals > 0;
-  return refused.refusals + 1 >= refusalLimit(webhook) ||
-    (webhook.order !== "strict" && hasFailedBefore);
+function mustBeSplit(batch: OpenDelivery, failure: FailedAttempt): boolean {
+  const { webhook, mode, answer, verdict, now } = failure;
+  if (membersOf(batch).length === 1) return false;
+  if (verdict === "refused" && batch.refusals + 1 >= refusalLimit(webhook)) return true;
+  if (webhook.order === "strict") return false;
+  const isRetry = batch.failures > 0 || isProbe(mode);
+  if (verdict === "refused") return isRetry || batch.refusals > 0;
+  return isRetry && verdict === "unavailable" && mayHaveChoked(answer, now);
 }
 
 /**
  * `repacking.ts` splits the batch once its events have been read. The halves count as untried, so
  * they go soon, but they keep the batch's earlier refusals.
  */
-function markForSplit({ backlog }: Draft, batch: OpenDelivery, attempt: Attempt): void {
-  backlog.saveOpen({ ...batch, mustSplit: true, checked: null, failures: 0, retry: null }, attempt);
+function markForSplit(draft: Draft, batch: OpenDelivery, attempt: Attempt): void {
+  const marked = { ...batch, mustSplit: true, checked: null, failures: 0, retry: null };
+  draft.backlog.saveOpen(marked, attempt);
+  draft.backoff = restartCount(draft.backoff, batch.id);
 }
 
 function halt(draft: Draft, reason: Halt["reason"]): void {

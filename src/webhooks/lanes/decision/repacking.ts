@@ -1,4 +1,4 @@
-// What becomes of a delivery that can no longer go as it is: it is a refused batch, some of its
+// What becomes of a delivery that can no longer go as it is: it is a failing batch, some of its
 // events cannot be sent any more, or the webhook's batch size or order has changed.
 import { FIRST_WAIT } from "../../retry_policy.ts";
 import type { Webhook } from "../../webhook.ts";
@@ -17,8 +17,8 @@ export function canGoAsItIs(
 }
 
 export function repack(draft: Draft, delivery: OpenDelivery, events: NumberedEvent[]): void {
-  const isOnlyRefused = delivery.mustSplit && stillFits(draft.webhook, delivery, events);
-  if (isOnlyRefused) splitInTwo(draft, delivery, events);
+  const isOnlyFailing = delivery.mustSplit && stillFits(draft.webhook, delivery, events);
+  if (isOnlyFailing) splitInTwo(draft, delivery, events);
   else keepWhatFits(draft, delivery, events);
 }
 

@@ -47,6 +47,10 @@ export function modeOf({ order }: Webhook, backoff: Backoff, now: number): Mode 
   return hasEarlyProbe(backoff) ? "early_probe" : null;
 }
 
+export function isProbe(kind: string): kind is "probe" | "early_probe" {
+  return kind === "probe" || kind === "early_probe";
+}
+
 /** Whether requests go one at a time at the webhook's `retryAt`, and not each at its own time. */
 export function goesOneByOne({ order }: Webhook, backoff: Backoff): boolean {
   return order === "strict" || isOutage(backoff);

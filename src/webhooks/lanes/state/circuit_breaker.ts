@@ -38,6 +38,12 @@ export function countFailure<State extends Breaker>(breaker: State, id: Delivery
   return { ...breaker, failing: [...others, [id, failuresOf(breaker, id) + 1]] };
 }
 
+/** The first half of a batch keeps its id. It still counts as failing, but starts its own count. */
+export function restartCount<State extends Breaker>(breaker: State, id: DeliveryId): State {
+  const failing = breaker.failing.map(([other, count]) => [other, other === id ? 0 : count]);
+  return { ...breaker, failing };
+}
+
 /**
  * A failed retry earns one early probe, or five if it was refused, since a receiver that refuses is
  * up and may take other events. Any other failure can only lower the number.

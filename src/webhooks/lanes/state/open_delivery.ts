@@ -20,7 +20,7 @@ export interface OpenDelivery extends Delivery {
   /** It had been given up, and a bulk redelivery has opened it again. All others are "regular". */
   reopened: boolean;
   replayed: boolean;
-  /** It is a batch that was refused, and its next recheck makes two batches of it. */
+  /** It is a batch that keeps failing, and its next recheck makes two batches of it. */
   mustSplit: boolean;
   /** How often the receiver has refused it. At the webhook's limit it is given up. */
   refusals: number;

@@ -1,5 +1,5 @@
 // Chooses the events to send, gives new ones their sequence numbers, and makes their deliveries.
-import type { Mode } from "../../state/backoff.ts";
+import { isProbe, type Mode } from "../../state/backoff.ts";
 import { afterReading, isCancelled, nextSpan, readsReplay } from "../../state/cursor.ts";
 import { isOnOwnSchedule, retryTimeOf } from "../../state/delivery_retry.ts";
 import type { EventFacts, NumberedEvent } from "../../state/event.ts";
@@ -159,8 +159,7 @@ export class Scheduler {
     // The batch that has just gone may have locked this event's object.
     if (this.#locks.isBlocked(event) || !this.#hasRoom()) return false;
     // A probe carries one event. With more, it is likelier that a bad one makes it fail.
-    const isProbe = this.kind === "probe" || this.kind === "early_probe";
-    this.#batch = new Batch(isProbe ? { batchSize: 1 } : this.draft.webhook);
+    this.#batch = new Batch(isProbe(this.kind) ? { batchSize: 1 } : this.draft.webhook);
     return this.#batch.add(event);
   }
 
