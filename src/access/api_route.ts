@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import { KIB } from "../platform/bytes.ts";
-import { notFound } from "../platform/errors.ts";
+import { invalidField, notFound } from "../platform/errors.ts";
 import { type RequestBody, unreadable } from "../platform/http/body.ts";
 import type { Tagged } from "../platform/http/entity_tags.ts";
 import { isJsonObject, jsonResponse, parseJson, sortedJson } from "../platform/http/json.ts";
@@ -112,6 +112,7 @@ export function mountApi(
       if (Object.values<string>(params).some((param) => param.length > MAX_PARAM_LENGTH)) {
         throw notFound("record");
       }
+      if (!route.query && route.method !== "GET") refuseQuery(c, route);
       const query = route.query && validate(route.query, queryOf(c));
       await admitForOrg(c, caller.orgId);
       const source = await readSource(c.get("body"), route);
@@ -161,6 +162,14 @@ async function respond(route: ApiRoute, call: AnyCall): Promise<Response> {
   const response = jsonResponse(await jsonInTurns(record), status);
   response.headers.set("etag", etag);
   return response;
+}
+
+/** A write must not go ahead without an option that was misplaced, such as `?dry_run=true`. */
+function refuseQuery(c: HttpContext, route: ApiRoute): void {
+  const [name] = Object.keys(c.req.query());
+  if (name === undefined) return;
+  const advice = route.body ? " Its options go in the JSON body." : "";
+  throw invalidField(name, "unknown_property", `This request takes no query parameters.${advice}`);
 }
 
 /** A blank parameter counts as absent, and a repeated one as a comma-separated list. */
