@@ -107,3 +107,13 @@ Deno.test("a redelivery by hand that arrives ends the failures of a webhook with
   await scene.app.settle();
   assert.partialDeepStrictEqual(await scene.view(), { failing_since: null, probing: false });
 });
+
+Deno.test("events that expire while they are being sent again are told as missed", async () => {
+  await using scene = await startGivenUp(3);
+  await scene.redeliverTo(503);
+  let mails = "";
+  for (const _ of upTo(33)) mails += await scene.mailsAfter(DAY);
+  assert.doesNotMatch(mails, /has recovered/);
+  assert.equal(mails.match(/has missed events/g)?.length, 1);
+  assert.partialDeepStrictEqual(await scene.view(), { events_waiting: 0, missed_events: 3 });
+});

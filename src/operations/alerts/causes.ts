@@ -21,6 +21,10 @@ export const CAUSES = {
     advice:
       "Events are kept for 30 days. Those that expire before the webhook reaches them are lost to it.",
   },
+  missed: {
+    subject: "A webhook has missed events",
+    advice: "They expired before it got them, and cannot be sent again.",
+  },
   given_up: {
     subject: "A webhook has given up on events",
     advice:
@@ -58,6 +62,16 @@ export async function causesOf(
     causes.push("missing");
   }
   return causes;
+}
+
+/** A webhook whose only trouble was that events were about to expire has not recovered if they did. */
+export function endOfTrouble(
+  troubles: Cause[],
+  { last_missed_at }: WebhookOutline,
+  now: number,
+): "missed" | "recovered" {
+  const hasMissed = last_missed_at !== null && now - Date.parse(last_missed_at) <= CLOSE_TO_MISSING;
+  return hasMissed && troubles.every((cause) => cause === "missing") ? "missed" : "recovered";
 }
 
 const REASONS = {

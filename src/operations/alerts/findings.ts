@@ -11,7 +11,7 @@ import type { Registry } from "../../webhooks/managing/registry.ts";
 import { outlineWebhook, viewWithWaiting, waitsFromBefore } from "../../webhooks/managing/views.ts";
 import { openEndpoint, type WebhookRef } from "../../webhooks/webhook.ts";
 import { TROUBLED_PREFIX } from "../../webhooks/keys.ts";
-import { type Cause, causesOf, describe } from "./causes.ts";
+import { type Cause, causesOf, describe, endOfTrouble } from "./causes.ts";
 
 export interface FindingParts extends Pick<Platform, "store" | "clock" | "sealer"> {
   registry: Registry;
@@ -139,6 +139,7 @@ async function* ofWebhook(parts: FindingParts, ref: WebhookRef): AsyncIterable<F
   // A recovery is never told before the trouble that it ends.
   const allTold = rows.length > 0 && !rows.some(({ value }) => isOwed(value));
   if (allTold && causes.length === 0 && webhook.failing_since === null) {
-    yield { orgId, cause: "recovered", text: await report(), told: forget };
+    const cause = endOfTrouble(rows.map(({ key }) => key.at(-1) as Cause), webhook, clock.now());
+    yield { orgId, cause, text: await report(), told: forget };
   }
 }

@@ -181,7 +181,7 @@ export class Backlog {
       wasFiled: open.filed,
       ...attempt && { attempt, delivered: status === "delivered" ? events : 0 },
     });
-    if ((status === "expired" || status === "damaged") && !open.reopened) this.countMissed(events);
+    if (status === "expired" || status === "damaged") this.countMissed(events);
   }
 
   /** A numbered event that is never sent gets a record, which explains the gap in `sequence`. */
