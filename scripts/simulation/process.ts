@@ -152,7 +152,9 @@ export class Process {
       const rows = (await readRows(store, REF))!;
       const isKnown = this.#known?.rows.record.versionstamp === rows.record.versionstamp;
       if (!isKnown) this.#reader.forget();
-      const state = isKnown ? this.#known!.state : await readState(store, this.#log, rows);
+      const state = isKnown
+        ? this.#known!.state
+        : await readState(store, this.#log, rows.webhook.value, rows.record.value);
       this.#known = { rows, state };
     }
     const { rows, state } = this.#known!;

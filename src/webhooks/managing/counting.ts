@@ -3,11 +3,11 @@ import type { EventTypes } from "../../events/catalog/event_type.ts";
 import type { KindQuery } from "../../events/log/log_index.ts";
 import { blockAt } from "../../events/log/summary.ts";
 import type { WebhookId } from "../../platform/ids.ts";
-import { type Delivery, isToBeReopened, positionsOf } from "../history/delivery.ts";
+import { type Delivery, isToBeReopened, membersOf, positionsOf } from "../history/delivery.ts";
 import { readFailed } from "../history/delivery_store.ts";
 import { isCancelled } from "../lanes/state/cursor.ts";
 import { type BulkRedelivery, outstandingOf } from "../lanes/state/lane_record.ts";
-import { readQueue } from "../lanes/store/rows.ts";
+import { readState } from "../lanes/store/rows.ts";
 import { matchedTypes, selects } from "../selection.ts";
 import { refOf, type Span, type Webhook } from "../webhook.ts";
 import type { WebhookParts } from "./parts.ts";
@@ -70,8 +70,8 @@ export async function countSelected(
 interface Memo {
   /** Changes with the webhook's revision, the lane's view of it, and the types hidden from it. */
   version: string;
-  /** True once the whole queue was selected. Events that join it later are selected too. */
-  isQueueWanted: boolean;
+  /** True once the whole backlog was selected. Events that join it later are selected too. */
+  isBacklogWanted: boolean;
   /** Each unread span's tally, by the span's `after`, so that a stalled backlog is counted once. */
   tallies: Map<number, Tally>;
 }
@@ -84,7 +84,7 @@ async function memoOf({ catalog }: Parts, { webhook, seen }: WebhookWithLane): P
   let memo = memos.get(webhook.id);
   if (memo?.version !== version) {
     if (memos.size >= MAX_MEMOS) memos.clear();
-    memos.set(webhook.id, memo = { version, isQueueWanted: false, tallies: new Map() });
+    memos.set(webhook.id, memo = { version, isBacklogWanted: false, tallies: new Map() });
   }
   return memo;
 }
@@ -100,18 +100,14 @@ export async function countWaiting(
 ): Promise<Count> {
   const { webhook, lane } = current;
   const memo = await memoOf(parts, current);
-  const unwanted = lane.backlog.hasRows && !memo.isQueueWanted
-    ? await countUnwanted(parts, current)
-    : 0;
-  if (unwanted === 0) memo.isQueueWanted = true;
+  const held = await countBacklog(parts, current, memo);
   const failed = await countFailed(
     parts,
     webhook,
     lane.commands.bulkRedeliveries,
     MAX_COUNTED + 1,
   );
-  let total = Math.max(0, outstandingOf(lane).count - unwanted) + lane.backlog.reopened +
-    failed.events;
+  let total = held + failed.events;
   let isComplete = true;
   const tallies = new Map<number, Tally>();
   for (const { after, through } of unread) {
@@ -129,13 +125,32 @@ export async function countWaiting(
   return { count: Math.min(total, MAX_COUNTED), isExact: isComplete && total <= MAX_COUNTED };
 }
 
-/** Counts the queued events that a change, an erasure or a cancelled replay has since ruled out. */
-async function countUnwanted(parts: Parts, { webhook, lane }: WebhookWithLane): Promise<number> {
+/**
+ * Counts the open and queued events that no change, erasure or cancelled replay has ruled out. The
+ * lane may be taking those out meanwhile, so they cannot be subtracted from its record's total.
+ */
+async function countBacklog(
+  parts: Parts,
+  { webhook, lane }: WebhookWithLane,
+  memo: Memo,
+): Promise<number> {
+  if (!lane.backlog.hasRows) memo.isBacklogWanted = true;
+  if (memo.isBacklogWanted) return outstandingOf(lane).count + lane.backlog.reopened;
+  const { open, queue } = await readState(parts.store, parts.eventLog, webhook, lane);
+  const queued = queue.filter((event) => !isCancelled(event, lane.cursor));
+  // An event that is on the move may be read twice, and one that is newer is counted as unread.
+  const bySequence = new Map(queued.map(({ sequence, position }) => [sequence, position]));
+  for (const [position, sequence] of open.values().flatMap(membersOf)) {
+    bySequence.set(sequence, position);
+  }
+  const positions = [...bySequence].flatMap(([sequence, position]) =>
+    sequence <= lane.cursor.sequence ? [position] : []
+  );
   const types = await parts.catalog.of(webhook.orgId);
-  const queue = await readQueue(parts.store, refOf(webhook));
-  const wanted = await selectedAmong(parts, webhook, types, queue.map(({ position }) => position));
-  return queue.filter((event) => !wanted.has(event.position) || isCancelled(event, lane.cursor))
-    .length;
+  const selected = await selectedAmong(parts, webhook, types, positions);
+  const count = positions.filter((position) => selected.has(position)).length;
+  memo.isBacklogWanted = count === positions.length && queued.length === queue.length;
+  return count;
 }
 
 /**

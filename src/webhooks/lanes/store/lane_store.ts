@@ -61,7 +61,9 @@ export class LaneStore {
     if (!isSameLane || !isSameWebhook) this.listener.changed();
     // Secrets are decrypted once for each copy of a webhook, so the known copy is kept.
     if (isSameWebhook) rows.webhook = known.webhook;
-    if (!isSameLane || this.state === null) this.state = await readState(store, eventLog, rows);
+    if (!isSameLane || this.state === null) {
+      this.state = await readState(store, eventLog, rows.webhook.value, rows.record.value);
+    }
     this.rows = rows;
     return true;
   }

@@ -73,7 +73,8 @@ export function readUnfiled(
 export async function readState(
   store: Store,
   log: EventLog,
-  { webhook: { value: webhook }, record: { value: record } }: Rows,
+  webhook: Webhook,
+  record: LaneRecord,
 ): Promise<LaneState> {
   const { hasRows, unfiled: { length: unfiledCount } } = record.backlog;
   if (!hasRows && unfiledCount === 0) return { record, open: new Map(), queue: [] };

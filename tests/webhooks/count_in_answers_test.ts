@@ -1,0 +1,28 @@
+// A change is answered before the lane has acted on it, and its count must be right all the same.
+import assert from "node:assert/strict";
+import { startParallelScene } from "./parallel_scene.ts";
+
+Deno.test("a cancelled replay's answer counts only the event that is being retried", async () => {
+  await using scene = await startParallelScene({ order: "object" });
+  const { api, app, path, receiver } = scene;
+  await scene.about(Array(50).fill("a"));
+  await app.settle();
+  receiver.respond = () => 500;
+  await api.ok("POST", `${path}/replay`, { since: "2020-01-01T00:00:00Z" });
+  await app.settle();
+  assert.equal((await api.ok("DELETE", `${path}/replay`)).events_waiting, 1);
+});
+
+for (const order of ["strict", "object", "none"]) {
+  for (const batch_size of [1, 5]) {
+    Deno.test(`narrowing events answers with none waiting, in order ${order} by ${batch_size}`, async () => {
+      await using scene = await startParallelScene({ order, batch_size }, () => 503);
+      const change = async (settings: object) =>
+        (await scene.api.ok("PATCH", scene.path, settings)).events_waiting;
+      await scene.about(["a", "a", "b", "c"]);
+      await scene.app.settle();
+      assert.equal(await change({ status: "paused" }), 4);
+      assert.equal(await change({ events: ["folder.*"] }), 0);
+    });
+  }
+}
