@@ -287,3 +287,17 @@ Deno.test("in strict order a refused batch stays whole, since nothing could pass
   for (let retry = 0; retry < 3; retry++) await scene.nextAttempt();
   assert.deepEqual(scene.receiver.requests.map((each) => eventsOf(each).length), [3, 3, 3, 3]);
 });
+
+for (const outageAt of [3, 10]) {
+  Deno.test(`a bad event does not pause a quiet webhook when attempt ${outageAt} meets an outage`, async () => {
+    let attempts = 0;
+    const respond = () => ++attempts === outageAt ? 503 : 400;
+    await using scene = await startParallelScene({ order: "object" }, respond);
+    await scene.about(["bad"]);
+    for (const _ of upTo(9)) await scene.nextAttempt();
+    assert.equal((await scene.view()).status, "active");
+    await scene.nextAttempt();
+    assert.deepEqual(await scene.withStatus("failed"), [1]);
+    assert.equal((await scene.view()).status, "active");
+  });
+}

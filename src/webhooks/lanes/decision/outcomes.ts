@@ -67,15 +67,18 @@ function recordAttempt(draft: Draft, send: Send, mode: Mode, judged: Judged): vo
   // A failure at the old URL, or from before a resume, counts towards no limit.
   if (send.revision < draft.backoff.resetRevision) return void backlog.saveOpen(delivery, attempt);
 
-  const failure = { webhook, mode, delivery: send.delivery, answer, verdict, ...world };
-  const refusals = delivery.refusals + 1;
+  const refusals = delivery.refusals + Number(verdict === "refused");
+  const failure = { webhook, mode, delivery: send.delivery, answer, verdict, refusals, ...world };
   if (mustBeSplit(delivery, failure)) markForSplit(draft, delivery, attempt);
-  else if (verdict !== "refused") retryLater(draft, delivery, attempt, failure);
-  else if (refusals >= refusalLimit(webhook)) endAsFailed(draft, delivery, attempt, failure);
+  else if (isRefusedTooOften(failure)) endAsFailed(draft, delivery, attempt, failure);
   else retryLater(draft, { ...delivery, refusals }, attempt, failure);
 
   if (verdict === "gone") halt(draft, "gone");
   else if (isAtLastStep(draft.backoff)) halt(draft, "too_many_failures");
+}
+
+function isRefusedTooOften({ webhook, verdict, refusals }: FailedAttempt): boolean {
+  return verdict === "refused" && refusals >= refusalLimit(webhook);
 }
 
 /**
@@ -101,7 +104,7 @@ function retryLater(
 function mustBeSplit(batch: OpenDelivery, failure: FailedAttempt): boolean {
   const { webhook, mode, answer, verdict, now } = failure;
   if (membersOf(batch).length === 1) return false;
-  if (verdict === "refused" && batch.refusals + 1 >= refusalLimit(webhook)) return true;
+  if (isRefusedTooOften(failure)) return true;
   if (webhook.order === "strict") return false;
   const isRetry = batch.failures > 0 || isProbe(mode);
   if (verdict === "refused") return isRetry || batch.refusals > 0;

@@ -26,6 +26,8 @@ export interface FailedAttempt {
   delivery: Delivery;
   answer: Answer;
   verdict: Verdict;
+  /** How often the receiver has refused the delivery, this attempt included. */
+  refusals: number;
   now: number;
   random: Random;
 }
@@ -80,7 +82,9 @@ function afterParallelFailure(before: Backoff, failure: FailedAttempt): Backoff 
   if (isOutage(before)) return backoff;
   // This failure has begun an outage, whose probes get the whole schedule.
   if (isOutage(backoff)) return toStep(1, backoff, failure);
-  const step = Math.max(backoff.step, failuresOf(backoff, failure.delivery.id));
+  // A delivery that has been refused may only be a bad one, so it never reaches the pause alone.
+  const most = failure.refusals > 0 ? MAX_FAILURES - 1 : MAX_FAILURES;
+  const step = Math.max(backoff.step, Math.min(failuresOf(backoff, failure.delivery.id), most));
   // The order has become strict since the request began, so the webhook now needs a retry time.
   if (failure.webhook.order === "strict") return toStep(step, backoff, failure);
   return { ...backoff, step };
