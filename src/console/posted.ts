@@ -30,7 +30,7 @@ export class Posted {
   number(name: string): number | undefined {
     const number = numberIn(this.text(name));
     if (number === undefined || Number.isFinite(number)) return number;
-    throw invalidField(this.prefix + name, "invalid_type", "Write a number, such as 10 or 2.5.");
+    throw invalidField(this.prefix + name, "invalid_type", "Write a number in digits.");
   }
 
   /** See `instantIn`. */

@@ -319,7 +319,7 @@ Deno.test("an event is followed from its object's id to each request and answer"
   failing.respond = () => 200;
   await press(page, "Redeliver");
   await sees(page, "Batch #1–2 was delivered: HTTP 200.");
-  await sees(attempt(3), "by hand");
+  await sees(attempt(3), "redelivery");
 });
 
 Deno.test("an owner defines a type, edits it in two tabs and publishes a trial event", async () => {

@@ -138,7 +138,7 @@ Deno.test("each button on a webhook's page does what it says", async (t) => {
   await t.step("Redeliver sends a skipped event, and its row stays open", async () => {
     await row(page, 1).locator("summary").click();
     await button(row(page, 1), "Redeliver").click();
-    await sees(row(page, 1), "Attempt 3, by hand");
+    await sees(row(page, 1), "Attempt 3, redelivery");
     assert.deepEqual(sequences(receiver), [1, 1, 2, 3, 1]);
   });
 

@@ -37,8 +37,8 @@ export function DeliveryRow(props: Props): Html {
           : <span class="mono">{delivery.event_type}</span>}
         <span class="muted">{test ? "Test" : numbersOf(delivery)}</span>
         <span class="muted">
-          {last && outcomeOf(last)}
-          {attempt_count > 1 && ` · ${count(attempt_count, "attempt")}`}
+          {[last && outcomeOf(last), attempt_count > 1 && count(attempt_count, "attempt")]
+            .filter(Boolean).join(" · ")}
         </span>
         <span class="muted">
           <Time at={last?.at ?? delivery.created_at} seconds />
@@ -111,10 +111,10 @@ export function Attempt(
   return (
     <div class={`attempt ${good ? "good" : "bad"}`}>
       <p>
-        {number && <strong>Attempt {number}{attempt.redelivery && ", by hand"}</strong>}{" "}
+        {number && <strong>Attempt {number}{attempt.redelivery && ", redelivery"}</strong>}{" "}
         <span class="muted">
           <Time at={attempt.at} seconds /> · {attempt.duration_ms} ms
-          {!number && attempt.redelivery && " · by hand"}
+          {!number && attempt.redelivery && " · redelivery"}
         </span>
       </p>
       <p>{good ? outcomeOf(attempt) : explain(ctx, attempt)}</p>
