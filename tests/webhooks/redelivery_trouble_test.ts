@@ -117,3 +117,11 @@ Deno.test("events that expire while they are being sent again are told as missed
   assert.equal(mails.match(/has missed events/g)?.length, 1);
   assert.partialDeepStrictEqual(await scene.view(), { events_waiting: 0, missed_events: 3 });
 });
+
+Deno.test("a delivery that is sent again starts the retry schedule afresh", async () => {
+  await using scene = await startGivenUp(1);
+  await scene.redeliverTo(503);
+  scene.receiver.respond = () => 200;
+  await scene.app.advance(5 * SECOND);
+  assert.deepEqual(await scene.outcomes(), ["1 delivered"]);
+});

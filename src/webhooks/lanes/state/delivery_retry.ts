@@ -37,8 +37,8 @@ export function withOwnRetry(
 ): OpenDelivery {
   // Failures in strict order count towards the pause, and a half inherits its batch's refusals. It
   // goes on from those, or it would reach either limit before the schedule has run.
-  const earlier = Math.max(delivery.failures, failuresOf(backoff, delivery.id));
-  const failures = Math.max(earlier + 1, delivery.refusals);
+  const counted = delivery.reopened ? 0 : failuresOf(backoff, delivery.id);
+  const failures = Math.max(delivery.failures + 1, counted + 1, delivery.refusals);
   const at = now + retryDelay(failures, answer, random(), now);
   return { ...delivery, failures, retry: { at, revision: webhook.revision } };
 }
