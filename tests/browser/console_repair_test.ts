@@ -234,7 +234,7 @@ Deno.test("a delivery's page says that it has stopped updating only while it has
   tab.assertQuiet("ERR_INTERNET_DISCONNECTED");
 });
 
-Deno.test("the overview shows events that expired unsent, for 30 days", async () => {
+Deno.test("the overview shows events that expired undelivered, for 30 days", async () => {
   await using app = await TestApp.start();
   await using receiver = new Receiver();
   await using tab = await openTab();
@@ -251,11 +251,11 @@ Deno.test("the overview shows events that expired unsent, for 30 days", async ()
     if (page.url().includes("sign-in")) await signInAgain(page);
     return await page.getByRole("main").innerText();
   };
-  assert.match(await overviewAfter(30 * DAY + MINUTE), /Up to 1 event expired unsent: CRM/);
+  assert.match(await overviewAfter(30 * DAY + MINUTE), /Up to 1 event expired undelivered: CRM/);
   await app.api.ok("POST", `${api}/resume`);
-  assert.match(await overviewAfter(DAY), /Up to 1 event expired unsent: CRM/);
+  assert.match(await overviewAfter(DAY), /Up to 1 event expired undelivered: CRM/);
   await checkEveryLook(tab, "overview-missed");
-  assert.doesNotMatch(await overviewAfter(30 * DAY), /expired unsent/);
+  assert.doesNotMatch(await overviewAfter(30 * DAY), /expired undelivered/);
 });
 
 async function signInAgain(page: Page) {

@@ -113,7 +113,7 @@ export function Attempt(
       <p>
         {number && <strong>Attempt {number}{attempt.redelivery && ", redelivery"}</strong>}{" "}
         <span class="muted">
-          <Time at={attempt.at} seconds /> · {attempt.duration_ms} ms
+          <Time at={attempt.at} seconds /> · {attempt.duration_ms}&nbsp;ms
           {!number && attempt.redelivery && " · redelivery"}
         </span>
       </p>

@@ -50,7 +50,7 @@ export function givenUpOf({ count: amount, isExact }: Count): string {
 }
 
 export function missedOf({ missed_events }: WebhookOutline): string {
-  return `Up to ${count(missed_events, "event")} expired unsent`;
+  return `Up to ${count(missed_events, "event")} expired undelivered`;
 }
 
 export const MISSED_NOTE = "They were 30 days old, or damaged, before they could be delivered, " +
