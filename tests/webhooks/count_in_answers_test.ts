@@ -26,3 +26,12 @@ for (const order of ["strict", "object", "none"]) {
     });
   }
 }
+
+Deno.test("a smaller batch_size answers with all that wait, while the lane repacks them", async () => {
+  await using scene = await startParallelScene({ order: "none", batch_size: 50 }, () => 503);
+  await scene.about(Array.from({ length: 3000 }, (_, index) => index));
+  for (const batch_size of [7, 1]) {
+    await scene.app.settle();
+    assert.equal((await scene.api.ok("PATCH", scene.path, { batch_size })).events_waiting, 3000);
+  }
+});

@@ -6,8 +6,8 @@ import type { WebhookId } from "../../platform/ids.ts";
 import { type Delivery, isToBeReopened, membersOf, positionsOf } from "../history/delivery.ts";
 import { readFailed } from "../history/delivery_store.ts";
 import { isCancelled } from "../lanes/state/cursor.ts";
-import { type BulkRedelivery, outstandingOf } from "../lanes/state/lane_record.ts";
-import { readState } from "../lanes/store/rows.ts";
+import { type BulkRedelivery, type LaneRecord, outstandingOf } from "../lanes/state/lane_record.ts";
+import { readRows, readState } from "../lanes/store/rows.ts";
 import { matchedTypes, selects } from "../selection.ts";
 import { refOf, type Span, type Webhook } from "../webhook.ts";
 import type { WebhookParts } from "./parts.ts";
@@ -122,7 +122,8 @@ export async function countWaiting(
     if (!isComplete) break;
   }
   memo.tallies = tallies;
-  return { count: Math.min(total, MAX_COUNTED), isExact: isComplete && total <= MAX_COUNTED };
+  const count = Math.max(0, Math.min(total, MAX_COUNTED));
+  return { count, isExact: isComplete && total <= MAX_COUNTED };
 }
 
 /**
@@ -135,7 +136,7 @@ async function countBacklog(
   memo: Memo,
 ): Promise<number> {
   if (!lane.backlog.hasRows) memo.isBacklogWanted = true;
-  if (memo.isBacklogWanted) return outstandingOf(lane).count + lane.backlog.reopened;
+  if (memo.isBacklogWanted) return heldBy(lane);
   const { open, queue } = await readState(parts.store, parts.eventLog, webhook, lane);
   const queued = queue.filter((event) => !isCancelled(event, lane.cursor));
   // An event that is on the move may be read twice, and one that is newer is counted as unread.
@@ -149,8 +150,16 @@ async function countBacklog(
   const types = await parts.catalog.of(webhook.orgId);
   const selected = await selectedAmong(parts, webhook, types, positions);
   const count = positions.filter((position) => selected.has(position)).length;
-  memo.isBacklogWanted = count === positions.length && queued.length === queue.length;
-  return count;
+  if (count < positions.length || queued.length < queue.length) return count;
+
+  // None is left to take out, so the record's total is right by now. It misses no event on the move.
+  memo.isBacklogWanted = true;
+  const latest = (await readRows(parts.store, refOf(webhook)))?.record.value ?? lane;
+  return heldBy(latest) - (latest.cursor.sequence - lane.cursor.sequence);
+}
+
+function heldBy(lane: LaneRecord): number {
+  return outstandingOf(lane).count + lane.backlog.reopened;
 }
 
 /**
