@@ -58,19 +58,14 @@ export function judge(webhook: Pick<Webhook, "redirectIsSuccess">, answer: Answe
   return status === 410 ? "gone" : "refused";
 }
 
-/** Whether the receiver has asked for fewer requests. */
-export function isThrottling(answer: Answer, now: number): boolean {
-  return answer.status === 429 || waitAskedFor(answer, now) > 0;
-}
-
 /**
- * Whether an `unavailable` receiver got the request and did not get through it. It may be down, or
- * the request may be too much for it, or hold an event that makes it hang or crash.
+ * Whether the receiver began on a request and did not get through it. It may be down, or the
+ * request may be too much for it, or hold an event that makes it hang or crash. A 503 says no such
+ * thing, because rate limiters answer with it.
  */
 export function mayHaveChoked(answer: Answer, now: number): boolean {
-  const { failure } = answer;
-  if (failure) return failure === "timeout" || failure === "connection_closed";
-  return !isThrottling(answer, now);
+  if (answer.failure) return answer.failure === "timeout" || answer.failure === "connection_closed";
+  return [408, 502, 504].includes(answer.status) && waitAskedFor(answer, now) === 0;
 }
 
 /** Whether a retry lies further off than any wait, as one does that a wrong clock has set. */

@@ -19,7 +19,7 @@ for (const order of ["object", "none"] as const) {
       stage.receiver = (events) =>
         events.some(({ position }) => position === 7) ? reply : { status: 200, afterMs: 50 };
       publishMany(stage, 500);
-      await stage.pass(10 * MINUTE);
+      await stage.pass(HOUR);
       const left = (await stage.deliveries()).filter(({ status }) => status !== "delivered");
       assert.deepEqual(left.map(({ members, status }) => [members, status]), [
         [[[7, 7]], "retrying"],
@@ -28,21 +28,47 @@ for (const order of ["object", "none"] as const) {
     });
   }
 
-  Deno.test(`a backlog of batches that all take too long arrives, in order ${order}`, async () => {
+  Deno.test(`a batch that takes too long arrives in parts, in order ${order}`, async () => {
     const stage = await stageWith({ order, batchSize: 500 }, { isLarge: true });
     stage.receiver = (events) => ({ status: 200, afterMs: 150 * events.length });
-    publishMany(stage, 5000);
-    await stage.pass(10 * MINUTE);
-    assert.deepEqual(new Set(await statusesOf(stage)), new Set(["delivered"]));
-    assert.equal((await stage.current()).lane.cursor.position, 5000);
+    publishMany(stage, 500);
+    await stage.pass(HOUR);
+    assert.deepEqual(await statusesOf(stage), Array(8).fill("delivered"));
     check(await stage.finish());
   });
+
+  Deno.test(`a batch of nothing but bad events holds up no later one, in order ${order}`, async () => {
+    const stage = await stageWith({ order, batchSize: 100 }, { isLarge: true });
+    stage.receiver = ([event]) => ({ status: event!.position <= 100 ? 502 : 200, afterMs: 50 });
+    publishMany(stage, 100);
+    for (let hour = 1; hour <= 80; hour++) {
+      await stage.pass(HOUR);
+      stage.publish("order.paid", 100 + hour);
+    }
+    await stage.pass(HOUR);
+    assert.equal(await waiting(stage), 100);
+  });
 }
+
+Deno.test("an overloaded receiver does not get its batches in ever more pieces", async () => {
+  const stage = await stageWith({ order: "none", batchSize: 100 }, { isLarge: true });
+  let workersFreeAt: number[] = [];
+  stage.receiver = () => {
+    workersFreeAt = workersFreeAt.filter((time) => time > stage.clock.now());
+    if (workersFreeAt.length === 2) return { status: 502, afterMs: 50 };
+    workersFreeAt.push(stage.clock.now() + SECOND);
+    return { status: 200, afterMs: SECOND };
+  };
+  publishMany(stage, 5000);
+  await stage.pass(HOUR);
+  assert.equal(await waiting(stage), 0);
+  assert(requestsOf(stage).length < 250, `${requestsOf(stage).length} requests`);
+});
 
 for (const events of [2, 4, 500, 10_000]) {
   Deno.test(`two days of outage neither pause nor flood with ${events} events in batches`, async () => {
     const stage = await stageWith({ order: "none", batchSize: 500 }, { isLarge: true });
-    stage.receiver = answering(503);
+    stage.receiver = answering(502);
     publishMany(stage, events);
     await stage.pass(2 * DAY);
     assert(requestsOf(stage).length < 100, `${requestsOf(stage).length} requests`);
@@ -55,7 +81,8 @@ for (const events of [2, 4, 500, 10_000]) {
 const KEPT_WHOLE = [
   ["in strict order", "strict", { status: 502 }],
   ["after a 429", "none", { status: 429 }],
-  ["after a Retry-After", "none", { status: 503, retryAfterSeconds: 30 }],
+  ["after a 503", "none", { status: 503 }],
+  ["after a Retry-After", "none", { status: 502, retryAfterSeconds: 30 }],
 ] as const;
 
 for (const [name, order, reply] of KEPT_WHOLE) {

@@ -263,7 +263,7 @@ Deno.test("an event that is split from its batch is given up no sooner than a si
 });
 
 Deno.test("a batch that has waited out an outage is halved at its first refusal", async () => {
-  await using scene = await startParallelScene({ order: "none", batch_size: 100 }, () => 429);
+  await using scene = await startParallelScene({ order: "none", batch_size: 100 }, () => 503);
   await scene.about(["good", "bad", "good"]);
   for (let retry = 0; retry < 4; retry++) await scene.nextAttempt();
   scene.receiver.respond = refuseBad;

@@ -24,7 +24,6 @@ class Streak {
 export class Failures {
   readonly #failed = new Map<string, Failed>();
   readonly #probes = new Set<Exchange>();
-  readonly #possibleProbes = new Set<Exchange>();
   /** A skip or a loss may end a streak or not, so one of these ends there and the other goes on. */
   #least = new Streak();
   #most = new Streak();
@@ -47,10 +46,9 @@ export class Failures {
       must(others.length === 0, "probing", `${name} is not alone in an outage`);
       this.#probes.add(exchange);
     }
-    // In an outage the webhook's schedule takes the place of the event's own.
-    if (this.#most.deliveries.size >= 5) return void this.#possibleProbes.add(exchange);
     const failed = this.#failed.get(exchange.deliveryId);
-    if (failed?.revision !== exchange.revision) return;
+    // In an outage the webhook's schedule takes the place of the event's own.
+    if (failed?.revision !== exchange.revision || this.#most.deliveries.size >= 5) return;
     const early = failed.notBefore - exchange.decidedAt;
     must(early <= 0 || ledger.hasJumped, "retries", `${name} is ${early} ms early`);
   }
@@ -145,27 +143,25 @@ export class Failures {
     );
   }
 
-  /** A batch that keeps failing is halved, and that failure does not count. */
+  /** A batch that is refused too often is halved, and that refusal does not count. */
   #maySplit(exchange: Exchange, webhook: Ledger["webhook"]): boolean {
-    const { members, status, retryAfterSeconds } = exchange;
-    if (members.length === 1 || verdictOf(exchange, webhook) === "success") return false;
     const isRefusal = (request: Exchange): boolean =>
       verdictOf(request, { ...webhook, redirectIsSuccess: false }) === "refusal";
-    const { requests } = this.ledger.numbered(members)[0]!;
-    const isAtLimit = requests.filter(isRefusal).length >= refusalLimitOf(webhook);
-    if (webhook.order === "strict") return isRefusal(exchange) && isAtLimit;
-    const asksForRest = status === 429 ||
-      (retryAfterSeconds > 0 && [502, 503, 504].includes(status ?? 0));
-    if (status === 410 || asksForRest) return false;
-    return requests.length > 1 || this.#possibleProbes.has(exchange) ||
-      (isRefusal(exchange) && isAtLimit);
+    if (exchange.members.length === 1 || !isRefusal(exchange)) return false;
+    const [first] = this.ledger.numbered(exchange.members);
+    const isRetry = first!.requests.length > 1;
+    return first!.requests.filter(isRefusal).length >= refusalLimitOf(webhook) ||
+      (webhook.order !== "strict" && isRetry);
   }
 
   #countFailure({ revision, decidedAt }: Commit, { id, status }: Row, exchange: Exchange): void {
     const { ledger } = this;
     const webhook = ledger.webhookAt(revision);
     const before = this.#failed.get(id);
-    const failures = (before?.failures ?? 0) + 1;
+    // A batch that may have choked the receiver is halved, and goes on from the second wait.
+    const mayBeHalved = exchange.members.length > 1 && webhook.order !== "strict" &&
+      [null, 408, 502, 504].includes(exchange.status);
+    const failures = Math.min((before?.failures ?? 0) + 1, mayBeHalved ? 2 : Infinity);
     const refusals = (before?.refusals ?? 0) + Number(verdictOf(exchange, webhook) === "refusal");
     const isBusy = exchange.status === 429 || exchange.status === 503;
     const asked = isBusy ? Math.min(exchange.retryAfterSeconds * 1000, 26 * HOUR) : 0;

@@ -1,9 +1,9 @@
 // What a request's outcome means: its delivery is delivered, retried, split in two or given up.
 import { asDelivered, type Attempt, membersOf } from "../../history/delivery.ts";
 import { withSpanOf } from "../../history/stored_answers.ts";
-import { judge, mayHaveChoked, refusalLimit } from "../../retry_policy.ts";
+import { FAILURES_OF_AN_OUTAGE, judge, mayHaveChoked, refusalLimit } from "../../retry_policy.ts";
 import type { Webhook } from "../../webhook.ts";
-import { hasGivenUpTooMany, isAtLastStep, isProbe, type Mode } from "../state/backoff.ts";
+import { hasGivenUpTooMany, isAtLastStep, type Mode } from "../state/backoff.ts";
 import { restartCount } from "../state/circuit_breaker.ts";
 import { withOwnRetry } from "../state/delivery_retry.ts";
 import { afterFailure, type FailedAttempt } from "../state/failures.ts";
@@ -69,7 +69,7 @@ function recordAttempt(draft: Draft, send: Send, mode: Mode, judged: Judged): vo
 
   const refusals = delivery.refusals + Number(verdict === "refused");
   const failure = { webhook, mode, delivery: send.delivery, answer, verdict, refusals, ...world };
-  if (mustBeSplit(delivery, failure)) markForSplit(draft, delivery, attempt);
+  if (mustBeSplit(draft, delivery, failure)) markForSplit(draft, delivery, attempt, failure);
   else if (isRefusedTooOften(failure)) endAsFailed(draft, delivery, attempt, failure);
   else retryLater(draft, { ...delivery, refusals }, attempt, failure);
 
@@ -99,26 +99,34 @@ function retryLater(
 /**
  * One bad event must not take its batch with it, so a batch is split where a single event would be
  * given up. Outside strict order its good events need not wait that long, and it gets one retry.
- * There a batch that chokes the receiver is split too, although its events are never given up.
  */
-function mustBeSplit(batch: OpenDelivery, failure: FailedAttempt): boolean {
-  const { webhook, mode, answer, verdict, now } = failure;
+function mustBeSplit({ backlog }: Draft, batch: OpenDelivery, failure: FailedAttempt): boolean {
+  const { webhook, answer, verdict, now } = failure;
   if (membersOf(batch).length === 1) return false;
   if (isRefusedTooOften(failure)) return true;
   if (webhook.order === "strict") return false;
-  const isRetry = batch.failures > 0 || isProbe(mode);
-  if (verdict === "refused") return isRetry || batch.refusals > 0;
-  return isRetry && verdict === "unavailable" && mayHaveChoked(answer, now);
+  if (verdict === "refused") return batch.failures + batch.refusals > 0;
+  // When many fail, the receiver is down or overloaded, and more requests would make that worse.
+  return batch.failures > 0 && mayHaveChoked(answer, now) &&
+    backlog.countFailing() < FAILURES_OF_AN_OUTAGE;
 }
 
-/**
- * `repacking.ts` splits the batch once its events have been read. The halves count as untried, so
- * they go soon, but they keep the batch's earlier refusals.
- */
-function markForSplit(draft: Draft, batch: OpenDelivery, attempt: Attempt): void {
-  const marked = { ...batch, mustSplit: true, checked: null, failures: 0, retry: null };
-  draft.backlog.saveOpen(marked, attempt);
-  draft.backoff = restartCount(draft.backoff, batch.id);
+/** `repacking.ts` splits the batch once its events have been read. Both halves keep its refusals. */
+function markForSplit(
+  draft: Draft,
+  batch: OpenDelivery,
+  attempt: Attempt,
+  failure: FailedAttempt,
+): void {
+  const marked = { ...batch, mustSplit: true, checked: null };
+  if (failure.verdict === "refused") {
+    // The receiver is up, so this counts as no failure, and the halves go soon.
+    draft.backlog.saveOpen({ ...marked, failures: 0, retry: null }, attempt);
+    draft.backoff = restartCount(draft.backoff, batch.id);
+  } else {
+    // It may be down, so the halves wait as after a second failure, or longer while nothing succeeds.
+    retryLater(draft, { ...marked, failures: 1 }, attempt, failure);
+  }
 }
 
 function halt(draft: Draft, reason: Halt["reason"]): void {

@@ -23,7 +23,7 @@ export function repack(draft: Draft, delivery: OpenDelivery, events: NumberedEve
 }
 
 /**
- * While requests go in parallel, the second half waits 5 s. Otherwise a receiver that refuses
+ * While requests go in parallel, the second half waits at least 5 s. Otherwise a receiver that refuses
  * everything would at once get a request for each event.
  */
 function splitInTwo(draft: Draft, batch: OpenDelivery, events: NumberedEvent[]): void {
@@ -33,9 +33,9 @@ function splitInTwo(draft: Draft, batch: OpenDelivery, events: NumberedEvent[]):
   // If the halves shared an object, all of the second would have to wait for the first.
   const [first, second] = halvesOf(events, isByObject && !isOneObject ? "object" : "sequence");
   // With only one object, the order already holds the second half back.
-  const retry = isOneObject ? null : { at: world.now + FIRST_WAIT, revision: webhook.revision };
+  const soon = isOneObject ? null : { at: world.now + FIRST_WAIT, revision: webhook.revision };
   backlog.saveOpen(partOf(draft, batch, first, true));
-  backlog.saveOpen({ ...partOf(draft, batch, second, true), retry });
+  backlog.saveOpen({ ...partOf(draft, batch, second, true), retry: batch.retry ?? soon });
 }
 
 /** Events with the same value of `field` stay together. */

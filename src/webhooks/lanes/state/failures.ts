@@ -8,13 +8,7 @@
 import type { Random } from "../../../platform/clock.ts";
 import type { Answer } from "../../../platform/outbound/client.ts";
 import type { Delivery } from "../../history/delivery.ts";
-import {
-  isThrottling,
-  MAX_FAILURES,
-  retryDelay,
-  type Verdict,
-  waitAskedFor,
-} from "../../retry_policy.ts";
+import { MAX_FAILURES, retryDelay, type Verdict, waitAskedFor } from "../../retry_policy.ts";
 import type { Webhook } from "../../webhook.ts";
 import type { Backoff, Mode } from "./backoff.ts";
 import { adjustEarlyProbes, countFailure, failuresOf, isOutage } from "./circuit_breaker.ts";
@@ -95,7 +89,7 @@ function withEarlyProbes(backoff: Backoff, failure: FailedAttempt): Backoff {
   return adjustEarlyProbes(backoff, {
     wasRetry: delivery.attemptCount > 0 && mode !== "early_probe",
     wasRefused: verdict === "refused",
-    wasThrottled: isThrottling(answer, now),
+    wasThrottled: answer.status === 429 || waitAskedFor(answer, now) > 0,
   });
 }
 

@@ -9,7 +9,7 @@ import {
 import { joinRun } from "../../../history/runs.ts";
 import type { Webhook } from "../../../webhook.ts";
 import { type Backoff, goesOneByOne } from "../../state/backoff.ts";
-import { retryTimeOf } from "../../state/delivery_retry.ts";
+import { isOnOwnSchedule, retryTimeOf } from "../../state/delivery_retry.ts";
 import { bySequence, type NumberedEvent, totalsOf } from "../../state/event.ts";
 import type { BacklogSummary, LaneRecord } from "../../state/lane_record.ts";
 import type { Dormant, LaneState } from "../../state/lane_state.ts";
@@ -96,6 +96,11 @@ export class Backlog {
 
   hasRegular(): boolean {
     return this.hasRegularBefore({ sequence: Infinity });
+  }
+
+  /** How many regular deliveries are on retry schedules of their own. */
+  countFailing(): number {
+    return this.regular().filter(isOnOwnSchedule).length + (this.#dormant?.deliveries.length ?? 0);
   }
 
   /** How many events have failed or wait in the queue. A first attempt in flight does not count. */
