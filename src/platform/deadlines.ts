@@ -2,8 +2,7 @@ import type { Cancel, Clock } from "./clock.ts";
 
 /** Gives many things a time limit on one timer, which is far cheaper than one for each. */
 export class Deadlines<T> {
-  #deadlines = new Map<T, number>();
-  #deletedSinceCopy = 0;
+  readonly #deadlines = new Map<T, number>();
   #alarm: { at: number; cancel: Cancel } | null = null;
 
   constructor(
@@ -20,12 +19,6 @@ export class Deadlines<T> {
 
   delete(item: T): void {
     this.#deadlines.delete(item);
-    // The tables that an old map discards keep their items alive until a full garbage collection,
-    // and here those are whole requests. Replacing the map saves a twentieth of the server's time.
-    if (++this.#deletedSinceCopy > 2 * this.#deadlines.size) {
-      this.#deadlines = new Map(this.#deadlines);
-      this.#deletedSinceCopy = 0;
-    }
   }
 
   /** Stops the timer, and answers with what it was still watching. */
