@@ -4,7 +4,7 @@ import { withSpanOf } from "../../history/stored_answers.ts";
 import { FAILURES_OF_AN_OUTAGE, judge, mayHaveChoked, refusalLimit } from "../../retry_policy.ts";
 import type { Webhook } from "../../webhook.ts";
 import { hasGivenUpTooMany, isAtLastStep, type Mode } from "../state/backoff.ts";
-import { restartCount } from "../state/circuit_breaker.ts";
+import { failuresOf, restartCount } from "../state/circuit_breaker.ts";
 import { withOwnRetry } from "../state/delivery_retry.ts";
 import { afterFailure, type FailedAttempt } from "../state/failures.ts";
 import { type Halt, haltFor } from "../state/halts.ts";
@@ -91,7 +91,11 @@ function retryLater(
   failure: FailedAttempt,
 ): void {
   const { backlog, backoff, webhook } = draft;
-  const waiting = webhook.order === "strict" ? delivery : withOwnRetry(delivery, backoff, failure);
+  // Its failures in strict order count towards the pause too, so its own schedule goes on from them.
+  const failures = Math.max(delivery.failures, failuresOf(backoff, delivery.id));
+  const waiting = webhook.order === "strict"
+    ? delivery
+    : withOwnRetry({ ...delivery, failures }, failure);
   backlog.saveOpen(waiting, attempt);
   draft.backoff = afterFailure(backoff, failure);
 }

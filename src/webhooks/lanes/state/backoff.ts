@@ -36,7 +36,8 @@ export const NO_BACKOFF: Backoff = {
  * - `probe`: in an outage, one request at each `retryAt`.
  * - `early_probe`: in an outage, one request with a new event before `retryAt`.
  */
-export type Mode = "strict" | "parallel" | "probe" | "early_probe";
+export type Mode = "strict" | "parallel" | ProbeMode;
+export type ProbeMode = "probe" | "early_probe";
 
 /** How the next requests go. Null while none may go until `retryAt`. */
 export function modeOf({ order }: Webhook, backoff: Backoff, now: number): Mode | null {
@@ -47,7 +48,7 @@ export function modeOf({ order }: Webhook, backoff: Backoff, now: number): Mode 
   return hasEarlyProbe(backoff) ? "early_probe" : null;
 }
 
-export function isProbe(kind: string): kind is "probe" | "early_probe" {
+export function isProbe(kind: string): kind is ProbeMode {
   return kind === "probe" || kind === "early_probe";
 }
 

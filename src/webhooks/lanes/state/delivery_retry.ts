@@ -3,7 +3,6 @@
 import { isBeyondSchedule, retryDelay } from "../../retry_policy.ts";
 import type { Webhook } from "../../webhook.ts";
 import { type Backoff, goesOneByOne } from "./backoff.ts";
-import { failuresOf } from "./circuit_breaker.ts";
 import type { FailedAttempt } from "./failures.ts";
 import type { OpenDelivery } from "./open_delivery.ts";
 
@@ -32,13 +31,11 @@ export function ownRetryTimeOf(
 /** Moves a delivery one step along its own schedule. */
 export function withOwnRetry(
   delivery: OpenDelivery,
-  backoff: Backoff,
   { webhook, answer, now, random }: Pick<FailedAttempt, "webhook" | "answer" | "now" | "random">,
 ): OpenDelivery {
-  // Failures in strict order count towards the pause, and a half inherits its batch's refusals. It
-  // goes on from those, or it would reach either limit before the schedule has run.
-  const counted = delivery.reopened ? 0 : failuresOf(backoff, delivery.id);
-  const failures = Math.max(delivery.failures + 1, counted + 1, delivery.refusals);
+  // Half of a batch starts with no failures, but inherits the batch's refusals. It goes on from
+  // that step, or it would reach the limit of refusals sooner than a single event does.
+  const failures = Math.max(delivery.failures + 1, delivery.refusals);
   const at = now + retryDelay(failures, answer, random(), now);
   return { ...delivery, failures, retry: { at, revision: webhook.revision } };
 }

@@ -100,7 +100,8 @@ export class Backlog {
 
   /** How many regular deliveries are on retry schedules of their own. */
   countFailing(): number {
-    return this.regular().filter(isOnOwnSchedule).length + (this.#dormant?.deliveries.length ?? 0);
+    const failing = this.deliveries().filter((each) => !each.reopened && isOnOwnSchedule(each));
+    return failing.length + (this.#dormant?.deliveries.length ?? 0);
   }
 
   /** How many events have failed or wait in the queue. A first attempt in flight does not count. */

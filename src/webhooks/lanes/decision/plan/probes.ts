@@ -1,5 +1,6 @@
 // Chooses the one request that a lane makes in an outage (see `state/circuit_breaker.ts`). Probes
 // try different events, so that a few bad ones cannot pose as an outage.
+import type { ProbeMode } from "../../state/backoff.ts";
 import { afterStartingProbe } from "../../state/circuit_breaker.ts";
 import type { OpenDelivery } from "../../state/open_delivery.ts";
 import { type Draft, isUnfinished } from "../draft.ts";
@@ -7,8 +8,6 @@ import type { Unread } from "../protocol.ts";
 import { unblocked } from "./ordering.ts";
 import { Scheduler } from "./scheduler.ts";
 import type { SendPlan } from "./send_plan.ts";
-
-type ProbeMode = "probe" | "early_probe";
 
 export function planProbe(draft: Draft, plan: SendPlan, mode: ProbeMode, unread: Unread): void {
   if (draft.inFlight.size > 0) return;

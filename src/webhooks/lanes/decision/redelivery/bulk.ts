@@ -74,5 +74,5 @@ export function recordReopened(draft: Draft, send: Send, judged: Judged): void {
   if (verdict === "delivered") return endAsDelivered(draft, delivery, attempt);
   if (send.revision < backoff.resetRevision) return void backlog.saveOpen(delivery, attempt);
   if (verdict !== "unavailable") return backlog.saveEnded(delivery, "failed", attempt);
-  backlog.saveOpen(withOwnRetry(delivery, backoff, { webhook, answer, ...world }), attempt);
+  backlog.saveOpen(withOwnRetry(delivery, { webhook, answer, ...world }), attempt);
 }
